@@ -1,0 +1,1 @@
+//! Times Cortado beside a reference JDK.

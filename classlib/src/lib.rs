@@ -1,0 +1,1 @@
+//! Hosts the class library of an installed OpenJDK.

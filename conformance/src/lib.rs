@@ -1,0 +1,1 @@
+//! Compares Cortado with a reference JDK.

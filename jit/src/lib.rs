@@ -1,0 +1,1 @@
+//! Compiles hot methods to native code through Cranelift.

@@ -1,0 +1,1 @@
+//! The compiler's SSA form and its passes.

@@ -1,0 +1,1 @@
+//! Parses and verifies Java class files.

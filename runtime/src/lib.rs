@@ -1,0 +1,1 @@
+//! Loading, linking, objects, the heap, threads and the interpreter.
