@@ -1,1 +1,4 @@
 //! Hosts the class library of an installed OpenJDK.
+
+pub mod jdk;
+pub mod jimage;
