@@ -1,0 +1,151 @@
+//! The outline of a class file (JVMS 4.1): its header, its members and where their attributes lie.
+//!
+//! Parsing checks that the outline fills the bytes exactly and that each index in it names an entry of the right sort.
+
+use std::sync::OnceLock;
+
+use bytes::Bytes;
+
+use crate::error::require;
+use crate::reader::Reader;
+use crate::{AccessFlags, Attributes, ConstantPool, FormatError, PoolIndex, Version};
+
+const MAGIC: u32 = 0xCAFE_BABE;
+
+#[derive(Clone, Debug)]
+pub struct ClassFile {
+    pub version: Version,
+    pub pool: ConstantPool,
+    pub access: AccessFlags,
+    pub this_class: PoolIndex,
+    pub super_class: Option<PoolIndex>,
+    pub fields: Box<[Member]>,
+    pub methods: Box<[Member]>,
+    bytes: Bytes,
+    interfaces: Position,
+    attributes: Position,
+    /// Where each bootstrap method starts, found at the first request.
+    pub(crate) bootstrap_methods: OnceLock<Box<[Position]>>,
+}
+
+/// A field or a method.
+#[derive(Clone, Copy, Debug)]
+pub struct Member {
+    pub access: AccessFlags,
+    pub name: PoolIndex,
+    pub descriptor: PoolIndex,
+    attributes: Position,
+}
+
+/// An offset into a class's bytes.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Position(u32);
+
+impl Position {
+    /// Where a reader of some part of `bytes` stands.
+    pub fn of(reader: Reader<'_>, bytes: &[u8]) -> Self {
+        Self((reader.0.as_ptr().addr() - bytes.as_ptr().addr()) as u32)
+    }
+}
+
+impl ClassFile {
+    pub fn parse(bytes: Bytes) -> Result<Self, FormatError> {
+        require!(u32::try_from(bytes.len()).is_ok(), "Class file of {} bytes is too large", bytes.len());
+        let mut reader = Reader(&bytes);
+        let version = parse_header(&mut reader)?;
+        let pool = ConstantPool::parse(&mut reader, version)?;
+        let access = AccessFlags::from_bits_retain(reader.u16()?);
+        let this_class = reader.index()?;
+        let super_class = PoolIndex::optional(reader.u16()?);
+        let interfaces = Position::of(reader, &bytes);
+        for class in [this_class].into_iter().chain(super_class).chain(reader.table()?.indices()) {
+            require!(pool.class_name(class).is_some(), "Constant pool entry {} is not a class", class.0);
+        }
+        let fields = parse_members(&mut reader, &pool, &bytes)?;
+        let methods = parse_members(&mut reader, &pool, &bytes)?;
+        let attributes = Position::of(reader, &bytes);
+        Attributes::skip(&mut reader)?;
+        require!(reader.0.is_empty(), "Extra bytes at the end of class file");
+        let bootstrap_methods = OnceLock::new();
+        Ok(Self {
+            version,
+            pool,
+            access,
+            this_class,
+            super_class,
+            fields,
+            methods,
+            bytes,
+            interfaces,
+            attributes,
+            bootstrap_methods,
+        })
+    }
+
+    /// The bytes that the class was parsed from.
+    pub fn bytes(&self) -> &Bytes {
+        &self.bytes
+    }
+
+    pub fn name(&self) -> &str {
+        self.pool.class_name(self.this_class).unwrap_or_default()
+    }
+
+    pub fn super_name(&self) -> Option<&str> {
+        self.pool.class_name(self.super_class?)
+    }
+
+    pub fn interfaces(&self) -> impl ExactSizeIterator<Item = PoolIndex> {
+        self.reader_at(self.interfaces).table().unwrap_or_default().indices()
+    }
+
+    pub fn interface_names(&self) -> impl Iterator<Item = &str> {
+        self.interfaces().filter_map(|interface| self.pool.class_name(interface))
+    }
+
+    pub fn member_name(&self, member: &Member) -> &str {
+        self.pool.utf8(member.name).unwrap_or_default()
+    }
+
+    pub fn member_descriptor(&self, member: &Member) -> &str {
+        self.pool.utf8(member.descriptor).unwrap_or_default()
+    }
+
+    /// The attributes of the class itself.
+    pub fn attributes(&self) -> Attributes<'_> {
+        Attributes::new(self.reader_at(self.attributes), &self.pool)
+    }
+
+    pub fn member_attributes(&self, member: &Member) -> Attributes<'_> {
+        Attributes::new(self.reader_at(member.attributes), &self.pool)
+    }
+
+    pub(crate) fn reader_at(&self, position: Position) -> Reader<'_> {
+        Reader(self.bytes.get(position.0 as usize..).unwrap_or_default())
+    }
+}
+
+fn parse_header(reader: &mut Reader<'_>) -> Result<Version, FormatError> {
+    let (magic, minor, major) = (reader.u32()?, reader.u16()?, reader.u16()?);
+    require!(magic == MAGIC, "Incompatible magic value {magic}");
+    let version = Version { major, minor };
+    if !version.is_known() {
+        return Err(FormatError::unsupported_version(format!("Unsupported class file version {version}")));
+    }
+    Ok(version)
+}
+
+fn parse_members(reader: &mut Reader<'_>, pool: &ConstantPool, bytes: &[u8]) -> Result<Box<[Member]>, FormatError> {
+    let count = reader.u16()?;
+    let mut members = Vec::with_capacity(count.into());
+    for _ in 0..count {
+        let access = AccessFlags::from_bits_retain(reader.u16()?);
+        let (name, descriptor) = (reader.index()?, reader.index()?);
+        for index in [name, descriptor] {
+            require!(pool.utf8(index).is_some(), "Constant pool entry {} is not a name or a descriptor", index.0);
+        }
+        members.push(Member { access, name, descriptor, attributes: Position::of(*reader, bytes) });
+        Attributes::skip(reader)?;
+    }
+    Ok(members.into())
+}

@@ -1,0 +1,142 @@
+//! Descriptors and names (JVMS 4.2, 4.3).
+//!
+//! The functions that take a descriptor apart assume that it is valid. If it is not they give nonsense, but never panic.
+
+use crate::{Kind, Storage};
+
+/// The most dimensions that an array type may have.
+pub const MAX_DIMENSIONS: usize = 255;
+
+/// The field descriptors of a method's parameters.
+pub fn parameters(method_descriptor: &str) -> impl Iterator<Item = &str> + Clone {
+    let mut rest = method_descriptor.strip_prefix('(').unwrap_or_default();
+    std::iter::from_fn(move || {
+        let (first, tail) = split_field(rest)?;
+        rest = tail;
+        Some(first)
+    })
+}
+
+/// The field descriptor of a method's result, or `V`.
+pub fn result(method_descriptor: &str) -> &str {
+    // A class name may contain `)`, so the parameters have to be walked.
+    let length: usize = parameters(method_descriptor).map(str::len).sum();
+    method_descriptor.get(length + 2..).unwrap_or_default()
+}
+
+/// The kinds of a method's parameters.
+pub fn parameter_kinds(method_descriptor: &str) -> impl Iterator<Item = Kind> + Clone {
+    parameters(method_descriptor).filter_map(Kind::from_descriptor)
+}
+
+/// The name by which a `CONSTANT_Class` refers to a type. A primitive type has none.
+pub fn class_name(field_descriptor: &str) -> Option<&str> {
+    if field_descriptor.starts_with('[') {
+        return Some(field_descriptor);
+    }
+    field_descriptor.strip_prefix('L')?.strip_suffix(';')
+}
+
+/// The number of dimensions, which is 0 for a type that is no array.
+pub fn dimensions(field_descriptor: &str) -> usize {
+    field_descriptor.bytes().take_while(|&byte| byte == b'[').count()
+}
+
+/// A type as source code spells it, such as `java.lang.String[]` or `void`.
+pub fn java_type(field_descriptor: &str) -> String {
+    let dimensions = dimensions(field_descriptor);
+    let element = &field_descriptor[dimensions..];
+    let name = match class_name(element) {
+        Some(class) => class.replace('/', "."),
+        None => Storage::from_descriptor(element).map_or("void", Storage::name).to_owned(),
+    };
+    name + &"[]".repeat(dimensions)
+}
+
+pub fn is_field_descriptor(text: &str) -> bool {
+    is_field_descriptor_with(text, is_binary_name)
+}
+
+pub fn is_method_descriptor(text: &str) -> bool {
+    is_method_descriptor_with(text, is_binary_name)
+}
+
+/// Whether the text can name a field or a local variable.
+pub fn is_unqualified_name(text: &str) -> bool {
+    !text.is_empty() && !text.bytes().any(|byte| matches!(byte, b'.' | b';' | b'[' | b'/'))
+}
+
+pub fn is_method_name(text: &str) -> bool {
+    matches!(text, "<init>" | "<clinit>") || is_unqualified_name(text) && !text.contains(['<', '>'])
+}
+
+/// Whether the text is the internal name of a class or interface, such as `java/lang/String`.
+pub fn is_binary_name(text: &str) -> bool {
+    text.split('/').all(is_unqualified_name)
+}
+
+/// Whether a `CONSTANT_Class` may hold the text: a binary name or an array's descriptor.
+pub fn is_class_name(text: &str) -> bool {
+    if text.starts_with('[') { is_field_descriptor(text) } else { is_binary_name(text) }
+}
+
+pub(crate) fn is_field_descriptor_with(text: &str, is_name: impl Fn(&str) -> bool) -> bool {
+    let dimensions = dimensions(text);
+    dimensions <= MAX_DIMENSIONS
+        && split_field(text).is_some_and(|(_, rest)| rest.is_empty())
+        && class_name(&text[dimensions..]).is_none_or(is_name)
+}
+
+pub(crate) fn is_method_descriptor_with(text: &str, is_name: impl Fn(&str) -> bool) -> bool {
+    let Some(mut rest) = text.strip_prefix('(') else { return false };
+    while let Some((parameter, tail)) = split_field(rest) {
+        if !is_field_descriptor_with(parameter, &is_name) {
+            return false;
+        }
+        rest = tail;
+    }
+    rest.strip_prefix(')').is_some_and(|result| result == "V" || is_field_descriptor_with(result, &is_name))
+}
+
+/// Splits off the field descriptor that the text starts with.
+#[inline]
+fn split_field(text: &str) -> Option<(&str, &str)> {
+    let dimensions = dimensions(text);
+    let element = &text[dimensions..];
+    let length = match Storage::from_descriptor(element)? {
+        Storage::Ref => element.find(';')? + 1,
+        _ => 1,
+    };
+    text.split_at_checked(dimensions + length)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_method_descriptor_comes_apart() {
+        let descriptor = "(I[[JLa)b;[Lc;)Ld)e;";
+        assert_eq!(parameters(descriptor).collect::<Vec<_>>(), ["I", "[[J", "La)b;", "[Lc;"]);
+        assert_eq!(result(descriptor), "Ld)e;");
+        assert_eq!(result("()V"), "V");
+    }
+
+    #[test]
+    fn types_have_class_names_and_source_names() {
+        assert_eq!(["La/B;", "[I", "I"].map(class_name), [Some("a/B"), Some("[I"), None]);
+        assert_eq!(["[La/B;", "[[Z", "V"].map(java_type), ["a.B[]", "boolean[][]", "void"]);
+    }
+
+    #[test]
+    fn validators_refuse_what_the_grammar_does() {
+        for bad in ["", "V", "[V", "L;", "La", "La.b;", "La//b;", "La/;", "II", "é", &("[".repeat(256) + "I")] {
+            assert!(!is_field_descriptor(bad), "{bad}");
+        }
+        for bad in ["", "(", "()", "(V)V", "()VV", "I)V", "(L;)V", "(é)V"] {
+            assert!(!is_method_descriptor(bad), "{bad}");
+        }
+        assert!(is_method_descriptor("(I[La/b;)[D") && is_class_name("[La;") && is_method_name("<init>"));
+        assert!(!is_method_name("<new>") && !is_class_name("a;"));
+    }
+}

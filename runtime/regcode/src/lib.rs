@@ -1,0 +1,14 @@
+//! Register code, the one form of a method that every tier runs or compiles.
+//!
+//! Bytecode is read once, at a method's first call. The interpreter, the collector's maps, the SSA builder and
+//! deoptimisation all speak of positions and registers in the result. This crate knows no VM: constant-pool entries
+//! stay symbolic.
+
+#![forbid(unsafe_code)]
+
+mod arith;
+mod insn;
+
+pub use arith::{BinaryOp, Condition, Specialize, UnaryOp};
+pub use cortado_classfile::{Kind, PoolIndex, Storage};
+pub use insn::*;
