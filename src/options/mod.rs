@@ -1,0 +1,154 @@
+//! The launcher's command line, as the `java` manual defines it.
+//!
+//! [`parse`] turns the arguments and the environment into [`Options`], plain data that knows no VM. Each option is
+//! declared once, in `table`, which both the parser and the help text read. This runs before every program, so it
+//! does no work for options that were not given.
+
+pub mod assertions;
+mod class_path;
+mod declaration;
+mod error;
+mod help;
+mod parser;
+mod settings;
+mod table;
+#[cfg(test)]
+mod tests;
+mod words;
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use assertions::Assertions;
+pub use error::OptionError;
+pub use help::help;
+pub use parser::{Environment, parse};
+
+/// What a command line asks for.
+#[derive(Debug, PartialEq)]
+pub enum Request {
+    /// Print [`help`] and succeed.
+    Help(Stream),
+    /// Nothing: print [`help`] on stderr and fail.
+    Usage,
+    /// Start a VM.
+    Launch(Box<Options>),
+}
+
+/// Everything that the command line says about one run of the VM.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Options {
+    /// What to run. There is none only after `-version` or `--version`.
+    pub program: Option<Program>,
+    /// Where to print the version, before any program runs.
+    pub show_version: Option<Stream>,
+    /// The JDK named by `--jdk`.
+    pub jdk: Option<PathBuf>,
+    /// System properties, each key once. They include `java.class.path`, `sun.java.command`, `sun.java.launcher` and
+    /// the `jdk.module.*` properties through which the JDK learns of the module options.
+    pub properties: Vec<(OsString, OsString)>,
+    pub assertions: Assertions,
+    pub enable_preview: bool,
+    /// `-XX:-UseLibmIntrinsic`: `Math` gives the results of `StrictMath`.
+    pub strict_math: bool,
+    pub memory: Memory,
+    pub compilation: Compilation,
+    pub log: Log,
+    pub debugging: Debugging,
+    /// The VM's own options in the order in which they took effect, as `RuntimeMXBean.getInputArguments` lists them.
+    pub vm_arguments: Vec<OsString>,
+}
+
+/// A program and its arguments.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Program {
+    pub kind: ProgramKind,
+    /// The main class, the jar's path, `module[/class]` or the source file's path, as it was given.
+    pub name: OsString,
+    pub arguments: Vec<OsString>,
+}
+
+/// How a program is named. The numbers are the launch modes of the JDK's `LauncherHelper`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ProgramKind {
+    Class = 1,
+    Jar = 2,
+    Module = 3,
+    /// The JDK's source launcher is the main class, and takes the file as its first argument.
+    Source = 4,
+}
+
+/// The options with one dash print on stderr, and those with two on stdout.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stream {
+    Stdout,
+    Stderr,
+}
+
+impl Stream {
+    /// Prints `text`. A reader that has gone away is no fault of the launcher's.
+    pub fn print(self, text: &str) {
+        let _ = match self {
+            Self::Stdout => io::stdout().write_all(text.as_bytes()),
+            Self::Stderr => io::stderr().write_all(text.as_bytes()),
+        };
+    }
+}
+
+/// Sizes in bytes. `None` leaves the choice to the VM.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Memory {
+    pub max_heap: Option<usize>,
+    pub initial_heap: Option<usize>,
+    pub nursery: Option<usize>,
+    pub thread_stack: Option<usize>,
+}
+
+/// When methods are compiled.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Compilation {
+    pub mode: Mode,
+    /// A thread waits for each compilation that it asks for.
+    pub batch: bool,
+    /// Levels 1 to 3 of `-XX:TieredStopAtLevel`: the optimising tier is off. Level 0 is [`Mode::Interpreted`].
+    pub baseline_only: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Mode {
+    /// Interpret, and compile what is hot.
+    #[default]
+    Mixed,
+    Interpreted,
+    /// Compile each method at its first call.
+    Compiled,
+}
+
+/// The kinds of event to log on stderr.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Log {
+    pub jit: bool,
+    pub class: bool,
+    pub link: bool,
+    pub gc: bool,
+}
+
+/// Switches for people who work on the VM.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Debugging {
+    pub verify_heap: bool,
+    /// Collect whenever this many bytes have been allocated.
+    pub collect_every: Option<usize>,
+    pub fatal_compile_errors: bool,
+    pub verify_ir: bool,
+    pub deoptimize_at_every_guard: bool,
+    /// Compile only this many methods.
+    pub compile_limit: Option<usize>,
+    /// Print the IR of the methods whose name contains this.
+    pub print_ir: Option<String>,
+    /// Print the machine code of the methods whose name contains this.
+    pub print_code: Option<String>,
+    pub disabled_passes: Vec<String>,
+    pub perf_map: bool,
+}

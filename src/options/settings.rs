@@ -1,0 +1,195 @@
+//! The state that options act on while a command line is read, and the syntax of their values.
+
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
+
+use super::{Log, Mode, Options, ProgramKind, Stream, class_path};
+
+const MIN_HEAP: usize = 2 << 20;
+const STACK_SIZES: std::ops::RangeInclusive<usize> = 64 << 10..=1 << 30;
+
+/// The properties through which module options reach the JDK, after `jdk.module.`. A `-D` may not set them.
+const MODULE_PROPERTIES: [&str; 9] = [
+    "addexports",
+    "addmods",
+    "addopens",
+    "addreads",
+    "enable.native.access",
+    "limitmods",
+    "patch",
+    "path",
+    "upgrade.path",
+];
+
+/// Why an option's value is not taken.
+pub enum Refusal {
+    /// It is not of the form described.
+    Expected(&'static str),
+    /// It needs the feature named.
+    Unsupported(&'static str),
+}
+
+pub type Outcome<T = ()> = Result<T, Refusal>;
+
+/// An option that ends the launcher's part of the command line.
+pub enum Ending {
+    Help(Stream),
+    Version,
+    Program(ProgramKind, OsString),
+}
+
+#[derive(Default)]
+pub struct Settings {
+    pub options: Options,
+    pub ending: Option<Ending>,
+    pub jar: bool,
+    pub source_version: Option<OsString>,
+    pub argument_files_disabled: bool,
+    pub ignore_unrecognized: bool,
+    /// `-XX:TieredStopAtLevel=0`, which holds whichever mode is given later.
+    pub never_compile: bool,
+    pub warnings: Vec<String>,
+}
+
+impl Settings {
+    pub fn print_version(&mut self, stream: Stream) {
+        self.options.show_version = Some(stream);
+        self.ending = Some(Ending::Version);
+    }
+
+    pub fn set_property(&mut self, key: impl AsRef<OsStr>, value: impl AsRef<OsStr>) -> Outcome {
+        self.put_property(key.as_ref(), value.as_ref());
+        Ok(())
+    }
+
+    pub fn put_property(&mut self, key: &OsStr, value: &OsStr) {
+        let properties = &mut self.options.properties;
+        match properties.iter_mut().find(|(known, _)| known == key) {
+            Some((_, old)) => *old = value.into(),
+            None => properties.push((key.into(), value.into())),
+        }
+    }
+
+    /// Adds `prefix.0`, then `prefix.1` and so on, which is how the JDK reads an option that may be repeated.
+    pub fn add_numbered_property(&mut self, prefix: &str, value: &OsStr) -> Outcome {
+        let in_series = |key: &OsStr| key.as_bytes().starts_with(prefix.as_bytes());
+        let number = self.options.properties.iter().filter(|(key, _)| in_series(key)).count();
+        self.set_property(format!("{prefix}.{number}"), value)
+    }
+
+    /// `-Dkey=value`, where the value may be left out.
+    pub fn define(&mut self, definition: &OsStr) -> Outcome {
+        let mut parts = definition.as_bytes().splitn(2, |&byte| byte == b'=').map(OsStr::from_bytes);
+        let (key, value) = (parts.next().unwrap_or_default(), parts.next().unwrap_or_default());
+        if key == "java.security.manager" && value != "allow" && value != "disallow" {
+            return Err(Refusal::Unsupported("the Security Manager"));
+        }
+        let module_property = key.to_str().and_then(|key| key.strip_prefix("jdk.module."));
+        let unnumbered = module_property.map(|name| name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'));
+        if unnumbered.is_some_and(|name| MODULE_PROPERTIES.contains(&name)) {
+            self.warnings.push(format!("ignoring -D{}: only the module options set it", key.display()));
+            return Ok(());
+        }
+        self.set_property(key, value)
+    }
+
+    pub fn set_class_path(&mut self, path: &OsStr) {
+        self.put_property("java.class.path".as_ref(), &class_path::expand_wildcards(path));
+    }
+
+    pub fn set_main_module(&mut self, name: &OsStr) -> Outcome {
+        self.ending = Some(Ending::Program(ProgramKind::Module, name.into()));
+        let module = name.as_bytes().split(|&byte| byte == b'/').next().unwrap_or_default();
+        self.set_property("jdk.module.main", OsStr::from_bytes(module))
+    }
+
+    pub fn set_assertions(&mut self, scope: &OsStr, enabled: bool) -> Outcome {
+        self.options.assertions.set(text(scope)?, enabled);
+        Ok(())
+    }
+
+    pub fn set_mode(&mut self, mode: Mode) {
+        self.options.compilation.mode = mode;
+    }
+
+    pub fn stop_at_level(&mut self, level: &OsStr) -> Outcome {
+        let level = count(level).ok().filter(|&level| level <= 4).ok_or(Refusal::Expected("a level from 0 to 4"))?;
+        self.never_compile = level == 0;
+        self.options.compilation.baseline_only = level < 4;
+        Ok(())
+    }
+
+    /// `-Xlog:topics`. HotSpot's longer forms, such as `gc*=info:stdout` and `class+load`, select by their first tag.
+    pub fn log(&mut self, selection: &OsStr) -> Outcome {
+        let mut fields = text(selection)?.split(':');
+        let (selectors, output) = (fields.next().unwrap_or_default(), fields.next().unwrap_or_default());
+        if !matches!(output, "" | "stderr") {
+            self.warnings.push(format!("-Xlog writes to stderr, not to {output}"));
+        }
+        let log = &mut self.options.log;
+        for selector in selectors.split(',') {
+            let on = selector != "disable" && !selector.ends_with("=off");
+            match selector.split(['+', '*', '=']).next().unwrap_or_default() {
+                "jit" => log.jit = on,
+                "class" => log.class = on,
+                "link" => log.link = on,
+                "gc" => log.gc = on,
+                // A threshold of warnings or errors asks for no events.
+                "all" if selector.ends_with("=warning") || selector.ends_with("=error") => *log = Log::default(),
+                "" | "all" | "disable" => *log = Log { jit: on, class: on, link: on, gc: on },
+                _ => return Err(Refusal::Expected("jit, class, link, gc or all, separated by commas")),
+            }
+        }
+        Ok(())
+    }
+
+    pub fn verbose(&mut self, topic: &OsStr) -> Outcome {
+        match text(topic)? {
+            "" | "class" => self.options.log.class = true,
+            "gc" => self.options.log.gc = true,
+            _ => return Err(Refusal::Expected("-verbose:class or -verbose:gc")),
+        }
+        Ok(())
+    }
+}
+
+/// Stores a value that parsed.
+pub fn store<T>(field: &mut Option<T>, value: Outcome<impl Into<T>>) -> Outcome {
+    *field = Some(value?.into());
+    Ok(())
+}
+
+pub fn text(value: &OsStr) -> Outcome<&str> {
+    value.to_str().ok_or(Refusal::Expected("UTF-8 text"))
+}
+
+pub fn count(value: &OsStr) -> Outcome<usize> {
+    text(value)?.parse().map_err(|_| Refusal::Expected("a whole number"))
+}
+
+/// A number of bytes, in decimal or hexadecimal, with an optional k, m, g or t.
+pub fn size(value: &OsStr) -> Outcome<usize> {
+    let value = text(value)?.to_ascii_lowercase();
+    let mut units = ['k', 'm', 'g', 't'].into_iter().zip([10, 20, 30, 40]);
+    let (digits, shift) =
+        units.find_map(|(unit, shift)| Some((value.strip_suffix(unit)?, shift))).unwrap_or((&value, 0));
+    let number = digits.strip_prefix("0x").map_or_else(|| digits.parse(), |hex| usize::from_str_radix(hex, 16));
+    number.ok().and_then(|number| number.checked_mul(1 << shift)).ok_or(Refusal::Expected("a size such as 512m or 4g"))
+}
+
+pub fn heap_limit(value: &OsStr) -> Outcome<usize> {
+    Some(size(value)?).filter(|&bytes| bytes >= MIN_HEAP).ok_or(Refusal::Expected("a heap of at least 2m"))
+}
+
+/// A size where zero asks for the default.
+pub fn optional_size(value: &OsStr) -> Outcome<Option<usize>> {
+    Ok(Some(size(value)?).filter(|&bytes| bytes != 0))
+}
+
+/// A stack's size in multiples of `unit` bytes.
+pub fn stack_size(value: &OsStr, unit: usize) -> Outcome<Option<usize>> {
+    match optional_size(value)?.map(|units| units.saturating_mul(unit)) {
+        Some(bytes) if !STACK_SIZES.contains(&bytes) => Err(Refusal::Expected("a stack of 64k to 1g")),
+        bytes => Ok(bytes),
+    }
+}

@@ -1,0 +1,213 @@
+//! Every option of the launcher: its spellings, its effect and its line of help. The first row that matches wins.
+
+use super::Mode;
+use super::Stream::{Stderr, Stdout};
+use super::declaration::Form::{Joined, Qualified, Separate, Switch, Toggle, Unsupported};
+use super::declaration::{Audience, Declaration, Form, Section};
+use super::settings::{Ending, count, heap_limit, optional_size, size, stack_size, store, text};
+
+pub const SECTIONS: &[Section] = &[
+    Section { title: "What to do", audience: Audience::Command, options: COMMANDS },
+    Section { title: "Launcher", audience: Audience::Launcher, options: LAUNCHER },
+    Section { title: "Program", audience: Audience::Vm, options: PROGRAM },
+    Section { title: "Modules", audience: Audience::Vm, options: MODULES },
+    Section { title: "Memory", audience: Audience::Vm, options: MEMORY },
+    Section { title: "Execution", audience: Audience::Vm, options: EXECUTION },
+    Section { title: "Debugging the VM", audience: Audience::Vm, options: DEBUGGING },
+    Section { title: "Accepted for HotSpot's sake, with no effect", audience: Audience::Vm, options: ACCEPTED },
+    Section { title: "Refused, as Cortado lacks the feature", audience: Audience::Vm, options: REFUSED },
+];
+
+const fn option(names: &'static str, help: &'static str, form: Form) -> Declaration {
+    Declaration { names, form, help }
+}
+
+#[rustfmt::skip]
+const COMMANDS: &[Declaration] = &[
+    option("-jar", "run the Main-Class of the jar that follows",
+        Switch(|s| s.jar = true)),
+    option("-m --module", "run a module's main class",
+        Separate("MODULE[/CLASS]", |s, name| s.set_main_module(name))),
+    option("-version", "print the version on stderr and exit",
+        Switch(|s| s.print_version(Stderr))),
+    option("--version", "print the version on stdout and exit",
+        Switch(|s| s.print_version(Stdout))),
+    option("-? -h -X -help", "print this text on stderr",
+        Switch(|s| s.ending = Some(Ending::Help(Stderr)))),
+    option("--help-extra --help", "print this text on stdout",
+        Switch(|s| s.ending = Some(Ending::Help(Stdout)))),
+];
+
+#[rustfmt::skip]
+const LAUNCHER: &[Declaration] = &[
+    option("-cp -classpath --class-path", "folders and jars, separated by ':'; DIR/* is every jar in DIR",
+        Separate("PATH", |s, path| { s.set_class_path(path); Ok(()) })),
+    option("--jdk", "the JDK to run on (default: JAVA_HOME, then java on PATH)",
+        Separate("DIR", |s, home| store(&mut s.options.jdk, Ok(home)))),
+    option("--source", "run a source file written for this Java version",
+        Separate("VERSION", |s, version| store(&mut s.source_version, Ok(version)))),
+    option("-showversion", "print the version on stderr and go on",
+        Switch(|s| s.options.show_version = Some(Stderr))),
+    option("--show-version", "print the version on stdout and go on",
+        Switch(|s| s.options.show_version = Some(Stdout))),
+    option("--disable-@files", "read no further @FILE",
+        Switch(|s| s.argument_files_disabled = true)),
+    option("-server -client", "no effect: there is one VM",
+        Switch(|_| {})),
+];
+
+#[rustfmt::skip]
+const PROGRAM: &[Declaration] = &[
+    option("-D", "set a system property",
+        Joined("NAME=VALUE", |s, definition| s.define(definition))),
+    option("-ea -enableassertions", "enable assertions, in a CLASS or PACKAGE... if one is named",
+        Qualified("WHERE", |s, scope| s.set_assertions(scope, true))),
+    option("-da -disableassertions", "disable assertions, likewise",
+        Qualified("WHERE", |s, scope| s.set_assertions(scope, false))),
+    option("-esa -enablesystemassertions", "enable assertions in the JDK's classes",
+        Switch(|s| s.options.assertions.system_default = true)),
+    option("-dsa -disablesystemassertions", "disable assertions in the JDK's classes",
+        Switch(|s| s.options.assertions.system_default = false)),
+    option("--enable-preview", "allow classes that use preview features",
+        Switch(|s| s.options.enable_preview = true)),
+    option("UseLibmIntrinsic", "with -, Math gives the results of StrictMath",
+        Toggle(|s, on| s.options.strict_math = !on)),
+    option("IgnoreUnrecognizedVMOptions", "pass over unknown options",
+        Toggle(|s, on| s.ignore_unrecognized = on)),
+];
+
+#[rustfmt::skip]
+const MODULES: &[Declaration] = &[
+    option("-p --module-path", "modules and folders of modules, separated by ':'",
+        Separate("PATH", |s, path| s.set_property("jdk.module.path", path))),
+    option("--upgrade-module-path", "modules that replace the JDK's upgradeable ones",
+        Separate("PATH", |s, path| s.set_property("jdk.module.upgrade.path", path))),
+    option("--add-modules", "resolve these modules too",
+        Separate("MODULES", |s, value| s.add_numbered_property("jdk.module.addmods", value))),
+    option("--limit-modules", "observe only these modules and what they need",
+        Separate("MODULES", |s, value| s.set_property("jdk.module.limitmods", value))),
+    option("--add-reads", "let a module read others",
+        Separate("MODULE=MODULES", |s, value| s.add_numbered_property("jdk.module.addreads", value))),
+    option("--add-exports", "export a package to modules, or to ALL-UNNAMED",
+        Separate("MODULE/PACKAGE=MODULES", |s, value| s.add_numbered_property("jdk.module.addexports", value))),
+    option("--add-opens", "open a package to reflection, likewise",
+        Separate("MODULE/PACKAGE=MODULES", |s, value| s.add_numbered_property("jdk.module.addopens", value))),
+    option("--patch-module", "add classes to a module, or replace some",
+        Separate("MODULE=PATH", |s, value| s.add_numbered_property("jdk.module.patch", value))),
+    option("--enable-native-access", "let these modules call restricted methods",
+        Separate("MODULES", |s, value| s.add_numbered_property("jdk.module.enable.native.access", value))),
+    option("--show-module-resolution", "print how modules are resolved",
+        Switch(|s| s.put_property("jdk.module.showModuleResolution".as_ref(), "true".as_ref()))),
+];
+
+#[rustfmt::skip]
+const MEMORY: &[Declaration] = &[
+    option("-Xmx -XX:MaxHeapSize=", "the heap's limit, such as 512m or 4g",
+        Joined("SIZE", |s, value| store(&mut s.options.memory.max_heap, heap_limit(value)))),
+    option("-Xms -XX:InitialHeapSize=", "the heap's first size",
+        Joined("SIZE", |s, value| optional_size(value).map(|bytes| s.options.memory.initial_heap = bytes))),
+    option("-Xmn -XX:MaxNewSize=", "the nursery's size",
+        Joined("SIZE", |s, value| optional_size(value).map(|bytes| s.options.memory.nursery = bytes))),
+    option("-Xss", "each thread's stack size",
+        Joined("SIZE", |s, value| stack_size(value, 1).map(|bytes| s.options.memory.thread_stack = bytes))),
+    option("-XX:ThreadStackSize=", "the same in kilobytes",
+        Joined("N", |s, value| stack_size(value, 1024).map(|bytes| s.options.memory.thread_stack = bytes))),
+    option("-XX:MaxDirectMemorySize=", "the limit on direct buffers",
+        Joined("SIZE", |s, value| s.set_property("sun.nio.MaxDirectMemorySize", size(value)?.to_string()))),
+];
+
+#[rustfmt::skip]
+const EXECUTION: &[Declaration] = &[
+    option("-Xmixed", "interpret, and compile what is hot (the default)",
+        Switch(|s| s.set_mode(Mode::Mixed))),
+    option("-Xint", "only interpret",
+        Switch(|s| s.set_mode(Mode::Interpreted))),
+    option("-Xcomp", "compile each method at its first call",
+        Switch(|s| s.set_mode(Mode::Compiled))),
+    option("-Xbatch", "wait for each compilation, so that runs repeat",
+        Switch(|s| s.options.compilation.batch = true)),
+    option("BackgroundCompilation", "with -, the same as -Xbatch",
+        Toggle(|s, on| s.options.compilation.batch = !on)),
+    option("-XX:TieredStopAtLevel=", "0: interpreter; 1 to 3: baseline compiler; 4: all tiers",
+        Joined("N", |s, level| s.stop_at_level(level))),
+    option("-Xlog", "log on stderr: jit, class, link, gc or all, with commas",
+        Qualified("TOPICS", |s, topics| s.log(topics))),
+    option("-verbose", "the same for class or gc",
+        Qualified("TOPIC", |s, topic| s.verbose(topic))),
+    option("PrintCompilation", "the same as -Xlog:jit",
+        Toggle(|s, on| s.options.log.jit = on)),
+    option("PrintGC PrintGCDetails", "the same as -Xlog:gc",
+        Toggle(|s, on| s.options.log.gc = on)),
+];
+
+#[rustfmt::skip]
+const DEBUGGING: &[Declaration] = &[
+    option("VerifyHeap", "check the heap at each collection",
+        Toggle(|s, on| s.options.debugging.verify_heap = on)),
+    option("-XX:CollectEvery=", "collect whenever this much has been allocated",
+        Joined("SIZE", |s, value| store(&mut s.options.debugging.collect_every, size(value)))),
+    option("FatalCompileErrors", "stop when a method fails to compile",
+        Toggle(|s, on| s.options.debugging.fatal_compile_errors = on)),
+    option("VerifyIR", "check the IR after each pass",
+        Toggle(|s, on| s.options.debugging.verify_ir = on)),
+    option("DeoptimizeAtEveryGuard", "let every speculation fail",
+        Toggle(|s, on| s.options.debugging.deoptimize_at_every_guard = on)),
+    option("-XX:CompileLimit=", "compile only the first N methods",
+        Joined("N", |s, value| store(&mut s.options.debugging.compile_limit, count(value)))),
+    option("-XX:PrintIR=", "print the IR of methods whose name contains TEXT",
+        Joined("TEXT", |s, value| store(&mut s.options.debugging.print_ir, text(value)))),
+    option("-XX:PrintCode=", "print the machine code of such methods",
+        Joined("TEXT", |s, value| store(&mut s.options.debugging.print_code, text(value)))),
+    option("-XX:DisablePass=", "skip these passes of the optimiser",
+        Joined("NAME[,NAME]", |s, names| {
+            s.options.debugging.disabled_passes.extend(text(names)?.split(',').map(String::from));
+            Ok(())
+        })),
+    option("PerfMap", "name compiled code for perf, in /tmp/perf-PID.map",
+        Toggle(|s, on| s.options.debugging.perf_map = on)),
+];
+
+#[rustfmt::skip]
+const ACCEPTED: &[Declaration] = &[
+    option("-Xshare:auto -Xshare:on -Xshare:off -Xverify -Xverify:all -Xverify:remote -Xverify:none -noverify \
+            -Xnoclassgc -Xrs -Xdiag -Xdebug -Xfuture -Xcheck:jni",
+        "", Switch(|_| {})),
+    option("UseG1GC UseParallelGC UseSerialGC UseZGC ZGenerational UseShenandoahGC UseEpsilonGC UseNUMA UseTLAB \
+            UseAdaptiveSizePolicy UseGCOverheadLimit UseStringDeduplication ParallelRefProcEnabled AlwaysPreTouch \
+            DisableExplicitGC ExplicitGCInvokesConcurrent UseLargePages UseTransparentHugePages UseCompressedOops \
+            UseCompressedClassPointers UseCompactObjectHeaders UseContainerSupport UseBiasedLocking UsePerfData \
+            PerfDisableSharedMem HeapDumpOnOutOfMemoryError TieredCompilation SegmentedCodeCache UseCodeCacheFlushing \
+            DoEscapeAnalysis UseSuperWord UseCountedLoopSafepoints OptimizeStringConcat DontCompileHugeMethods \
+            PreserveFramePointer DebugNonSafepoints OmitStackTraceInFastThrow ShowCodeDetailsInExceptionMessages \
+            AutoCreateSharedArchive PrintWarnings UnlockDiagnosticVMOptions UnlockExperimentalVMOptions",
+        "", Toggle(|_, _| {})),
+    option("-XX:NewSize= -XX:NewRatio= -XX:SurvivorRatio= -XX:MaxTenuringThreshold= -XX:MinHeapSize= \
+            -XX:SoftMaxHeapSize= -XX:MinHeapFreeRatio= -XX:MaxHeapFreeRatio= -XX:MaxRAM= -XX:MaxGCPauseMillis= \
+            -XX:GCTimeRatio= -XX:ParallelGCThreads= -XX:ConcGCThreads= -XX:G1HeapRegionSize= -XX:G1ReservePercent= \
+            -XX:InitiatingHeapOccupancyPercent= -XX:SoftRefLRUPolicyMSPerMB= -XX:MetaspaceSize= \
+            -XX:MaxMetaspaceSize= -XX:CompressedClassSpaceSize= -XX:InitialCodeCacheSize= -XX:ReservedCodeCacheSize= \
+            -XX:CICompilerCount= -XX:CompileThreshold= -XX:MaxInlineLevel= -XX:MaxInlineSize= -XX:FreqInlineSize= \
+            -XX:InlineSmallCode= -XX:LoopUnrollLimit= -XX:AutoBoxCacheMax= -XX:StringTableSize= -XX:UseAVX= \
+            -XX:ActiveProcessorCount= -XX:hashCode=",
+        "", Joined("N", |_, value| size(value).map(drop))),
+    option("-XX:InitialRAMPercentage= -XX:MinRAMPercentage= -XX:MaxRAMPercentage= -XX:CompileCommand= \
+            -XX:CompileCommandFile= -XX:SharedArchiveFile= -XX:HeapDumpPath= -XX:ErrorFile= \
+            -XX:NativeMemoryTracking= --illegal-access=",
+        "", Joined("VALUE", |_, _| Ok(()))),
+    option("-XX:-FlightRecorder -XX:-EnableJVMCI -XX:-UseJVMCICompiler -XX:+DisableAttachMechanism \
+            -XX:+EnableDynamicAgentLoading -XX:-EnableDynamicAgentLoading",
+        "", Switch(|_| {})),
+];
+
+#[rustfmt::skip]
+const REFUSED: &[Declaration] = &[
+    option("-agentlib: -agentpath: -javaagent: -Xrun", "JVMTI and agents", Unsupported),
+    option("-XX:StartFlightRecording -XX:FlightRecorderOptions -XX:+FlightRecorder", "the Flight Recorder", Unsupported),
+    option("-XX:+StartAttachListener", "the attach API", Unsupported),
+    option("-XX:+EnableJVMCI -XX:+UseJVMCICompiler", "JVMCI", Unsupported),
+    option("-splash:", "desktop graphics", Unsupported),
+    option("-Xshare:dump -XX:ArchiveClassesAtExit", "HotSpot's class archives", Unsupported),
+    option("-Xbootclasspath", "a changed boot class path", Unsupported),
+    option("--list-modules --describe-module --validate-modules --dry-run -XshowSettings", "the launcher's reports",
+        Unsupported),
+];
