@@ -1,0 +1,24 @@
+# Targets install the system packages that they lack, through .ci/with.
+
+.PHONY: help build bench test diff lint format
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-8s %s\n", $$1, $$2 }' Makefile
+
+build: ## Build target/release/cortado
+	@.ci/with cc jdk -- cargo build --release
+
+bench: ## Time the bundled workloads on the interpreter, the JIT and the reference JDK
+	@.ci/with cc jdk -- cargo run --release -- bench $(ARGS)
+
+test: ## Run every test
+	@.ci/with cc jdk asm -- cargo test --workspace $(ARGS)
+
+diff: ## Compare every conformance case with the reference JDK, in every mode
+	@.ci/with cc jdk asm -- cargo run --release -- diff $(ARGS) conformance/cases
+
+lint: ## Check formatting, and lint the Rust, shell and Java sources
+	@.ci/with cc jdk asm shellcheck rustfmt clippy -- .ci/lint
+
+format: ## Format the Rust sources
+	@.ci/with rustfmt -- cargo fmt --all
