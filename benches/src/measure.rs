@@ -1,6 +1,7 @@
 //! Takes the measurements.
 
 use std::ffi::{OsStr, OsString};
+use std::num::NonZeroU32;
 use std::path::Path;
 use std::time::Duration;
 
@@ -80,10 +81,10 @@ impl Bench {
 
     /// Runs a program `runs` times on each engine, or until one fails. The engines take turns, so that a change in
     /// the machine's load falls on them all. A time is the median of whole runs, start-up included.
-    pub fn program(&self, name: &str, arguments: &[OsString], runs: u32) -> Result<Row, HarnessError> {
+    pub fn program(&self, name: &str, arguments: &[OsString], runs: NonZeroU32) -> Result<Row, HarnessError> {
         let mut rounds: Vec<Engines<Timing>> = Vec::new();
         let (mut first_output, mut output_varied) = (None, false);
-        for _ in 0..runs {
+        for _ in 0..runs.get() {
             let outcomes = self.engines.try_map(|engine| run(engine.command(arguments), self.timeout))?;
             let round = outcomes.map(|outcome| {
                 let Outcome { stdout, elapsed, .. } = succeeded(outcome)?;

@@ -22,7 +22,8 @@ fn workloads_and_programs_are_timed_and_checked() {
     let timings = bench.workload(&workload, classes.path(), Duration::ZERO).unwrap().timings;
     assert!(matches!(timings.jit, Err(Failure::WrongChecksum { iteration: 1, .. })));
 
-    let row = bench.program("Fib", &["-cp".into(), classes.path().into(), "Fib".into(), "1".into()], 2).unwrap();
+    let arguments = ["-cp".into(), classes.path().into(), "Fib".into(), "1".into()];
+    let row = bench.program("Fib", &arguments, 2.try_into().unwrap()).unwrap();
     assert_eq!(row.timings.each().map(Result::is_ok), [false, true, true]);
     assert!(!row.output_varied);
 }

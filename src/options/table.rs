@@ -202,7 +202,8 @@ const ACCEPTED: &[Declaration] = &[
 #[rustfmt::skip]
 const REFUSED: &[Declaration] = &[
     option("-agentlib: -agentpath: -javaagent: -Xrun", "JVMTI and agents", Unsupported),
-    option("-XX:StartFlightRecording -XX:FlightRecorderOptions -XX:+FlightRecorder", "the Flight Recorder", Unsupported),
+    option("-XX:StartFlightRecording -XX:FlightRecorderOptions -XX:+FlightRecorder", "the Flight Recorder",
+        Unsupported),
     option("-XX:+StartAttachListener", "the attach API", Unsupported),
     option("-XX:+EnableJVMCI -XX:+UseJVMCICompiler", "JVMCI", Unsupported),
     option("-splash:", "desktop graphics", Unsupported),

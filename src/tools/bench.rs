@@ -2,9 +2,10 @@
 
 use std::ffi::OsString;
 use std::io::{self, Write};
+use std::num::NonZeroU32;
 use std::time::Duration;
 
-use clap::{Args, value_parser};
+use clap::Args;
 use cortado_bench::{Bench, Engines, Table, Workload, compile_workloads};
 use cortado_harness::Javac;
 
@@ -29,8 +30,8 @@ pub struct BenchArgs {
     #[arg(long, value_name = "SECONDS", default_value = "1.7", value_parser = seconds, conflicts_with = "program")]
     time: Duration,
     /// How often each engine runs your program
-    #[arg(long, value_name = "N", default_value_t = 3, value_parser = value_parser!(u32).range(1..), requires = "program")]
-    runs: u32,
+    #[arg(long, value_name = "N", default_value = "3", requires = "program")]
+    runs: NonZeroU32,
     #[command(flatten)]
     engines: EngineArgs,
     /// Your program, as for a plain run: its options, its name and its arguments

@@ -64,6 +64,8 @@ pub fn main(arguments: impl Iterator<Item = OsString>) -> ExitCode {
 enum ToolError {
     #[error("no program is named. Give a main class, -jar FILE, -m MODULE or a source file")]
     NoProgram,
+    #[error("--vm-option takes an option of the VM, such as -Xmx1g, and not a program or a command")]
+    NotAVmOption,
     #[error(transparent)]
     Option(#[from] OptionError),
     #[error(transparent)]
@@ -109,7 +111,9 @@ struct Toolchain {
 impl EngineArgs {
     fn toolchain(&self) -> Result<Toolchain, ToolError> {
         let jdk = Jdk::find(self.jdk.as_deref())?;
-        parse_quietly(&self.vm_option)?;
+        if parse_quietly(&self.vm_option)? != Request::Usage {
+            return Err(ToolError::NotAVmOption);
+        }
         let cortado = Engine::new("Cortado", env::current_exe()?).with([OsStr::new("--jdk"), jdk.home().as_ref()]);
         Ok(Toolchain {
             cortado: cortado.with(&self.vm_option),
