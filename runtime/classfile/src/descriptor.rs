@@ -8,20 +8,41 @@ use crate::{Kind, Storage};
 pub const MAX_DIMENSIONS: usize = 255;
 
 /// The field descriptors of a method's parameters.
-pub fn parameters(method_descriptor: &str) -> impl Iterator<Item = &str> + Clone {
-    let mut rest = method_descriptor.strip_prefix('(').unwrap_or_default();
-    std::iter::from_fn(move || {
-        let (first, tail) = split_field(rest)?;
-        rest = tail;
+#[inline]
+pub fn parameters(method_descriptor: &str) -> Parameters<'_> {
+    Parameters { rest: method_descriptor.strip_prefix('(').unwrap_or_default() }
+}
+
+/// The iterator that [`parameters`] gives.
+#[derive(Clone, Debug)]
+pub struct Parameters<'a> {
+    rest: &'a str,
+}
+
+impl<'a> Parameters<'a> {
+    /// The descriptor of the method's result, which follows the remaining parameters.
+    #[inline]
+    pub fn result(mut self) -> &'a str {
+        // A class name may contain `)`, so the parameters have to be walked.
+        self.by_ref().for_each(drop);
+        self.rest.strip_prefix(')').unwrap_or_default()
+    }
+}
+
+impl<'a> Iterator for Parameters<'a> {
+    type Item = &'a str;
+
+    #[inline]
+    fn next(&mut self) -> Option<&'a str> {
+        let (first, rest) = split_field(self.rest)?;
+        self.rest = rest;
         Some(first)
-    })
+    }
 }
 
 /// The field descriptor of a method's result, or `V`.
 pub fn result(method_descriptor: &str) -> &str {
-    // A class name may contain `)`, so the parameters have to be walked.
-    let length: usize = parameters(method_descriptor).map(str::len).sum();
-    method_descriptor.get(length + 2..).unwrap_or_default()
+    parameters(method_descriptor).result()
 }
 
 /// The kinds of a method's parameters.

@@ -6,7 +6,7 @@ use std::fmt;
 
 use crate::error::require;
 use crate::reader::Reader;
-use crate::{FormatError, Version, text};
+use crate::{FormatError, Kind, Version, text};
 
 /// A position in a constant pool.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -48,6 +48,21 @@ pub enum Constant<'a> {
     InvokeDynamic(DynamicRef<'a>),
     Module(&'a str),
     Package(&'a str),
+}
+
+impl Constant<'_> {
+    /// The kind of value that `ldc` or `ldc2_w` pushes, if the constant is loadable (JVMS 4.4).
+    pub fn loaded_kind(self) -> Option<Kind> {
+        match self {
+            Self::Integer(_) => Some(Kind::Int),
+            Self::Long(_) => Some(Kind::Long),
+            Self::Float(_) => Some(Kind::Float),
+            Self::Double(_) => Some(Kind::Double),
+            Self::Class(_) | Self::String(_) | Self::MethodHandle { .. } | Self::MethodType(_) => Some(Kind::Ref),
+            Self::Dynamic(constant) => Kind::from_descriptor(constant.descriptor),
+            _ => None,
+        }
+    }
 }
 
 /// A symbolic reference to a field or a method.

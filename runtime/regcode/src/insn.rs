@@ -14,6 +14,10 @@ impl Reg {
     pub fn index(self) -> usize {
         self.0.into()
     }
+
+    pub fn holding(self, kind: Kind) -> TypedReg {
+        TypedReg { reg: self, kind }
+    }
 }
 
 /// A register together with the kind of value that it holds at some point.
@@ -264,6 +268,11 @@ pub struct RegisterCode {
 impl RegisterCode {
     /// Leaves room in 16 bits for a frame's header.
     pub const MAX_REGISTERS: u16 = u16::MAX - 8;
+
+    /// The registers in which the parameters arrive.
+    pub fn parameter_registers(&self) -> impl Iterator<Item = TypedReg> {
+        self.parameters.iter().enumerate().map(|(index, &kind)| TypedReg { reg: Reg(index as u16), kind })
+    }
 
     /// The handlers that cover an instruction, in the order in which they are tried.
     pub fn handlers_at(&self, at: InsnIndex) -> impl Iterator<Item = &Handler> {

@@ -7,8 +7,15 @@
 #![forbid(unsafe_code)]
 
 mod arith;
+mod effects;
 mod insn;
+mod liveness;
+mod print;
+mod synthetic;
+mod translate;
 
 pub use arith::{BinaryOp, Condition, Specialize, UnaryOp};
 pub use cortado_classfile::{Kind, PoolIndex, Storage};
 pub use insn::*;
+pub use liveness::Liveness;
+pub use translate::{Options, TranslateError};

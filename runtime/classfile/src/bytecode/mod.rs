@@ -141,6 +141,11 @@ impl<'a> Switch<'a> {
         self.jumps().map(move |(key, jump)| (key, self.origin.wrapping_add(jump as u16)))
     }
 
+    /// Whether the keys rise strictly, as they must.
+    pub fn is_sorted(self) -> bool {
+        self.cases().is_sorted_by(|(earlier, _), (later, _)| earlier < later)
+    }
+
     fn jumps(self) -> impl ExactSizeIterator<Item = (i32, i32)> + use<'a> {
         let stride = if self.low.is_some() { 1 } else { 2 };
         self.words.chunks_exact(stride).enumerate().map(move |(position, row)| {
