@@ -328,3 +328,42 @@ impl Condition {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn edge_cases_follow_java() {
+        use {BinaryOp::*, UnaryOp::*};
+        assert_eq!(IDiv.eval([i32::MIN.encode(), (-1).encode()]), i32::MIN.encode());
+        assert_eq!(LRem.eval([i64::MIN.encode(), (-1i64).encode()]), 0);
+        assert_eq!(IUshr.eval([u64::MAX, 33]), i32::MAX.encode());
+        assert_eq!(LRotl.eval([1, (-1).encode()]), 1 << 63);
+        assert_eq!(LMulHigh.eval([(-1i64).encode(), 1]), u64::MAX);
+        assert_eq!(DRem.eval([(-5.5f64).encode(), 2f64.encode()]), (-1.5f64).encode());
+        assert_eq!([DCmpL, DCmpG].map(|op| op.eval([f64::NAN.encode(), 0])), [(-1).encode(), 1]);
+        assert!(f64::decode(Pow.eval([(-1f64).encode(), f64::INFINITY.encode()])).is_nan());
+        assert_eq!([f64::NAN, 1e30].map(|number| D2I.eval([number.encode()])), [0, i32::MAX.encode()]);
+        assert_eq!([I2B, I2C].map(|op| op.eval([0x1_FF80])), [(-128).encode(), 0xFF80]);
+        assert_eq!(Rint.eval([2.5f64.encode()]), 2f64.encode());
+    }
+
+    #[test]
+    fn conditions_negate_and_swap() {
+        use Condition::*;
+        let integers = [0, 1, u64::MAX, 1 << 31];
+        let doubles = [0.0, -0.0, 1.0, f64::NAN].map(f64::to_bits);
+        for &condition in Condition::ALL {
+            let unsigned = matches!(condition, Below | BelowOrEq | Above | AboveOrEq);
+            let kinds = [(Kind::Int, integers), (Kind::Long, integers), (Kind::Double, doubles)];
+            for &(kind, values) in &kinds[..if unsigned { 2 } else { 3 }] {
+                for (a, b) in values.iter().flat_map(|&a| values.map(|b| (a, b))) {
+                    let holds = condition.eval(kind, a, b);
+                    assert_eq!(condition.negated(kind).eval(kind, a, b), !holds, "{condition:?} {kind:?}");
+                    assert_eq!(condition.swapped().eval(kind, b, a), holds, "{condition:?} {kind:?}");
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,30 @@
+//! Makes class files for tests, by hand or with `javac`.
+
+#![allow(dead_code, reason = "each test program uses a part")]
+
+pub mod assembler;
+
+use std::path::Path;
+use std::process::Command;
+
+use cortado_classfile::ClassFile;
+
+/// Compiles a source file into a folder with the `javac` on the path.
+pub fn javac(source: &Path, into: &Path) {
+    let status = Command::new("javac")
+        .args(["-J-XX:TieredStopAtLevel=1", "-g", "-parameters", "--release", "17", "-encoding", "UTF-8", "-d"])
+        .args([into, source])
+        .status()
+        .expect("the tests need a JDK on the path");
+    assert!(status.success(), "javac refused {}", source.display());
+}
+
+/// The classes of a source file in the crate's `tests` folder, in order of name.
+pub fn compile(file: &str) -> Vec<ClassFile> {
+    let folder = tempfile::tempdir().unwrap();
+    javac(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests").join(file), folder.path());
+    let files = folder.path().read_dir().unwrap().map(|entry| std::fs::read(entry.unwrap().path()).unwrap());
+    let mut classes: Vec<_> = files.map(|bytes| ClassFile::parse(bytes.into()).unwrap()).collect();
+    classes.sort_by(|a, b| a.name().cmp(b.name()));
+    classes
+}
