@@ -204,7 +204,15 @@ impl ClassFile {
     }
 
     pub fn bootstrap_method(&self, index: u16) -> Option<BootstrapMethod> {
-        let positions = self.bootstrap_methods.get_or_init(|| {
+        BootstrapMethod::read(&mut self.reader_at(*self.bootstrap_positions().get(usize::from(index))?)).ok()
+    }
+
+    pub(crate) fn has_bootstrap_method(&self, index: u16) -> bool {
+        usize::from(index) < self.bootstrap_positions().len()
+    }
+
+    fn bootstrap_positions(&self) -> &[Position] {
+        self.bootstrap_methods.get_or_init(|| {
             let mut reader = Reader(self.attributes().get("BootstrapMethods").unwrap_or_default());
             let count = reader.u16().unwrap_or(0);
             let next = |_| {
@@ -212,8 +220,7 @@ impl ClassFile {
                 reader.index().and_then(|_| reader.table::<1>()).ok().map(|_| position)
             };
             (0..count).map_while(next).collect()
-        });
-        BootstrapMethod::read(&mut self.reader_at(*positions.get(usize::from(index))?)).ok()
+        })
     }
 
     /// The initial value of a static field. The attribute means nothing on other fields (JVMS 4.7.2).
@@ -251,7 +258,7 @@ impl ClassFile {
 }
 
 impl BootstrapMethod {
-    pub(crate) fn read(reader: &mut Reader<'_>) -> Result<Self, Truncated> {
+    fn read(reader: &mut Reader<'_>) -> Result<Self, Truncated> {
         Ok(Self { handle: reader.index()?, arguments: reader.table()?.indices().collect() })
     }
 }

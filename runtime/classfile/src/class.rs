@@ -8,7 +8,7 @@ use bytes::Bytes;
 
 use crate::error::require;
 use crate::reader::Reader;
-use crate::{AccessFlags, Attributes, ConstantPool, FormatError, PoolIndex, Version};
+use crate::{AccessFlags, Attributes, ConstantPool, FormatError, PoolIndex, Release, Version};
 
 const MAGIC: u32 = 0xCAFE_BABE;
 
@@ -80,6 +80,15 @@ impl ClassFile {
             attributes,
             bootstrap_methods,
         })
+    }
+
+    /// Parses untrusted bytes and [checks their format](Self::check_format). A version that the release does not
+    /// support is reported before anything else, as its format is unknown.
+    pub fn parse_checked(bytes: Bytes, release: Release) -> Result<Self, FormatError> {
+        release.check(parse_header(&mut Reader(&bytes))?)?;
+        let class = Self::parse(bytes)?;
+        class.check_format(release)?;
+        Ok(class)
     }
 
     /// The bytes that the class was parsed from.

@@ -59,6 +59,7 @@ pub fn class_name(field_descriptor: &str) -> Option<&str> {
 }
 
 /// The number of dimensions, which is 0 for a type that is no array.
+#[inline]
 pub fn dimensions(field_descriptor: &str) -> usize {
     field_descriptor.bytes().take_while(|&byte| byte == b'[').count()
 }
@@ -125,7 +126,7 @@ fn split_field(text: &str) -> Option<(&str, &str)> {
     let dimensions = dimensions(text);
     let element = &text[dimensions..];
     let length = match Storage::from_descriptor(element)? {
-        Storage::Ref => element.find(';')? + 1,
+        Storage::Ref => element.bytes().position(|byte| byte == b';')? + 1,
         _ => 1,
     };
     text.split_at_checked(dimensions + length)

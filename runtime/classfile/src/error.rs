@@ -14,6 +14,7 @@ pub struct FormatError {
 enum Fault {
     Malformed,
     UnsupportedVersion,
+    Module,
 }
 
 impl FormatError {
@@ -24,6 +25,21 @@ impl FormatError {
 
     pub(crate) fn unsupported_version(message: String) -> Self {
         Self { fault: Fault::UnsupportedVersion, message }
+    }
+
+    pub(crate) fn module(name: &str) -> Self {
+        Self { fault: Fault::Module, message: format!("{name} is not a class because access_flag ACC_MODULE is set") }
+    }
+
+    /// Names the attribute in which the fault lies.
+    pub(crate) fn within(mut self, attribute: &str) -> Self {
+        self.message += &format!(" in {attribute} attribute");
+        self
+    }
+
+    /// Whether the bytes describe a module rather than a class, which is a `NoClassDefFoundError`.
+    pub fn is_module(&self) -> bool {
+        self.fault == Fault::Module
     }
 
     /// Whether this is an `UnsupportedClassVersionError`.

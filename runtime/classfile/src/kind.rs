@@ -14,6 +14,7 @@ impl Kind {
     pub const ALL: [Self; 5] = [Self::Int, Self::Long, Self::Float, Self::Double, Self::Ref];
 
     /// The kind of a field descriptor, by its first character. `V` has none.
+    #[inline]
     pub const fn from_descriptor(descriptor: &str) -> Option<Self> {
         match Storage::from_descriptor(descriptor) {
             Some(storage) => Some(storage.kind()),
@@ -22,11 +23,13 @@ impl Kind {
     }
 
     /// How many local variables, or words of the operand stack, a value takes in bytecode.
+    #[inline]
     pub const fn slots(self) -> usize {
         if matches!(self, Self::Long | Self::Double) { 2 } else { 1 }
     }
 
     /// The storage that holds every value of this kind.
+    #[inline]
     pub const fn storage(self) -> Storage {
         match self {
             Self::Int => Storage::Int,
@@ -37,6 +40,7 @@ impl Kind {
         }
     }
 
+    #[inline]
     pub const fn name(self) -> &'static str {
         self.storage().name()
     }
@@ -70,6 +74,7 @@ impl Storage {
     ];
 
     /// The storage of a field descriptor, by its first character. `V` has none.
+    #[inline]
     pub const fn from_descriptor(descriptor: &str) -> Option<Self> {
         Some(match descriptor.as_bytes() {
             [b'Z', ..] => Self::Boolean,
@@ -85,6 +90,7 @@ impl Storage {
         })
     }
 
+    #[inline]
     pub const fn kind(self) -> Kind {
         match self {
             Self::Boolean | Self::Byte | Self::Char | Self::Short | Self::Int => Kind::Int,
@@ -96,6 +102,7 @@ impl Storage {
     }
 
     /// The size in bytes. References are compressed to 32 bits.
+    #[inline]
     pub const fn size(self) -> usize {
         match self {
             Self::Boolean | Self::Byte => 1,
@@ -106,11 +113,13 @@ impl Storage {
     }
 
     /// The first character of a descriptor, `L` for a reference.
+    #[inline]
     pub const fn descriptor(self) -> char {
         b"ZBCSIJFDL"[self as usize] as char
     }
 
     /// The keyword of a primitive type, or `reference`.
+    #[inline]
     pub const fn name(self) -> &'static str {
         ["boolean", "byte", "char", "short", "int", "long", "float", "double", "reference"][self as usize]
     }

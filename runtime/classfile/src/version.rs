@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::FormatError;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Version {
     pub major: u16,
@@ -31,6 +33,31 @@ impl Version {
     pub(crate) fn is_known(self) -> bool {
         (Self::JAVA_1..=Self::LATEST).contains(&self.major)
             && (self.major < Self::JAVA_12 || self.minor == 0 || self.is_preview())
+    }
+}
+
+/// The class files that a VM accepts: those of the Java release whose library it runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Release {
+    /// The release's own major version, such as 61 for Java 17.
+    pub major: u16,
+    /// Whether its preview features are enabled.
+    pub preview: bool,
+}
+
+impl Release {
+    pub(crate) fn check(self, version: Version) -> Result<(), FormatError> {
+        let newest = self.major;
+        let message = if version.major > newest {
+            format!("Class file version {version} is newer than {newest}.0, the newest that this runtime recognizes")
+        } else if version.is_preview() && version.major != newest {
+            format!("Class file version {version} uses the preview features of a release other than {newest}")
+        } else if version.is_preview() && !self.preview {
+            format!("Preview features are not enabled for class file version {version}. Try running with '--enable-preview'")
+        } else {
+            return Ok(());
+        };
+        Err(FormatError::unsupported_version(message))
     }
 }
 

@@ -5,6 +5,7 @@
 
 mod opcodes;
 
+use std::convert::Infallible;
 use std::fmt;
 
 use crate::reader::{Reader, Truncated};
@@ -175,8 +176,17 @@ impl From<Truncated> for DecodeError {
 
 impl<'a> Instruction<'a> {
     /// Decodes the instruction that starts at `offset`.
-    #[inline]
+    #[inline(always)]
     pub fn decode(bytecode: &'a [u8], offset: u16) -> Result<Self, DecodeError> {
+        match Self::decode_leniently(bytecode, offset)? {
+            (instruction, None) => Ok(instruction),
+            (_, Some(fault)) => Err(fault),
+        }
+    }
+
+    /// Gives an instruction whose length is known even if an operand is bad, along with that fault.
+    #[inline(always)]
+    pub(crate) fn decode_leniently(bytecode: &'a [u8], offset: u16) -> Result<(Self, Option<DecodeError>), DecodeError> {
         let bytecode = &bytecode[..bytecode.len().min(u16::MAX.into())];
         let mut reader = Reader(bytecode.get(offset.into()..).unwrap_or_default());
         let mut opcode = reader.u8()?;
@@ -187,9 +197,9 @@ impl<'a> Instruction<'a> {
                 return Err(DecodeError::Opcode(opcode));
             }
         }
-        let mut operands = opcodes::Operands { reader, offset, code_length: bytecode.len() as u16, wide };
+        let mut operands = opcodes::Operands { reader, offset, code_length: bytecode.len() as u16, wide, fault: None };
         let op = opcodes::decode(opcode, &mut operands)?;
-        Ok(Self { offset, next: (bytecode.len() - operands.reader.0.len()) as u16, opcode, op })
+        Ok((Self { offset, next: (bytecode.len() - operands.reader.0.len()) as u16, opcode, op }, operands.fault))
     }
 
     pub fn mnemonic(&self) -> &'static str {
@@ -218,13 +228,18 @@ impl Op<'_> {
     /// Visits the offsets that the instruction names.
     #[inline]
     pub fn for_each_target(&self, mut visit: impl FnMut(u16)) {
+        let Ok(()) = self.try_for_each_target(|target| {
+            visit(target);
+            Ok::<_, Infallible>(())
+        });
+    }
+
+    #[inline]
+    pub fn try_for_each_target<E>(&self, mut visit: impl FnMut(u16) -> Result<(), E>) -> Result<(), E> {
         match *self {
             Self::IfZero(.., target) | Self::If(.., target) | Self::Goto(target) | Self::Jsr(target) => visit(target),
-            Self::Switch(switch) => {
-                switch.cases().for_each(|(_, target)| visit(target));
-                visit(switch.default);
-            }
-            _ => {}
+            Self::Switch(switch) => switch.cases().map(|(_, target)| target).chain([switch.default]).try_for_each(visit),
+            _ => Ok(()),
         }
     }
 

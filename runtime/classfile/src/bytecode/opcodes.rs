@@ -13,7 +13,7 @@ pub(super) fn can_widen(opcode: u8) -> bool {
 
 macro_rules! opcodes {
     ($operands:ident; $($opcode:literal $mnemonic:literal => $op:expr,)*) => {
-        #[inline]
+        #[inline(always)]
         pub(super) fn decode<'a>(opcode: u8, $operands: &mut Operands<'a>) -> Result<Op<'a>, DecodeError> {
             use {Comparison::*, Kind::*, Op::*, Operator::*};
             Ok(match opcode {
@@ -242,6 +242,8 @@ pub(super) struct Operands<'a> {
     pub offset: u16,
     pub code_length: u16,
     pub wide: bool,
+    /// Set by a bad operand that leaves the instruction's length known.
+    pub fault: Option<DecodeError>,
 }
 
 type Decoded<T> = Result<T, DecodeError>;
@@ -284,39 +286,44 @@ impl<'a> Operands<'a> {
 
     #[inline]
     fn target(&mut self) -> Decoded<u16> {
-        let jump = self.short()?;
-        self.land(jump.into())
+        self.short().map(|jump| self.land(jump.into()))
     }
 
     fn far_target(&mut self) -> Decoded<u16> {
-        let jump = self.word()?;
-        self.land(jump)
+        self.word().map(|jump| self.land(jump))
     }
 
     #[inline]
-    fn land(&self, jump: i32) -> Decoded<u16> {
-        let target = u16::try_from(i64::from(self.offset) + i64::from(jump)).ok();
-        target.filter(|&target| target < self.code_length).ok_or(DecodeError::Target)
+    fn land(&mut self, jump: i32) -> u16 {
+        let target = i64::from(self.offset) + i64::from(jump);
+        self.expect((0..self.code_length.into()).contains(&target), DecodeError::Target);
+        target as u16
+    }
+
+    #[inline]
+    fn expect(&mut self, condition: bool, fault: DecodeError) {
+        if !condition {
+            self.fault = Some(fault);
+        }
     }
 
     fn element(&mut self) -> Decoded<Storage> {
         use Storage::*;
         let code = usize::from(self.reader.u8()?).wrapping_sub(4);
-        [Boolean, Char, Float, Double, Byte, Short, Int, Long].get(code).copied().ok_or(DecodeError::Operand)
+        self.expect(code < 8, DecodeError::Operand);
+        Ok([Boolean, Char, Float, Double, Byte, Short, Int, Long][code % 8])
     }
 
     fn interface_call(&mut self) -> Decoded<Op<'a>> {
-        match (self.index()?, self.reader.array()?) {
-            (method, [slots, 0]) => Ok(Op::Invoke(Dispatch::Interface(slots), method)),
-            _ => Err(DecodeError::Operand),
-        }
+        let (method, [slots, reserved]) = (self.index()?, self.reader.array()?);
+        self.expect(reserved == 0, DecodeError::Operand);
+        Ok(Op::Invoke(Dispatch::Interface(slots), method))
     }
 
     fn dynamic_call(&mut self) -> Decoded<Op<'a>> {
-        match (self.index()?, self.reader.array()?) {
-            (site, [0, 0]) => Ok(Op::Invoke(Dispatch::Dynamic, site)),
-            _ => Err(DecodeError::Operand),
-        }
+        let (site, reserved) = (self.index()?, self.reader.u16()?);
+        self.expect(reserved == 0, DecodeError::Operand);
+        Ok(Op::Invoke(Dispatch::Dynamic, site))
     }
 
     fn switch(&mut self, dense: bool) -> Decoded<Switch<'a>> {
@@ -334,7 +341,7 @@ impl<'a> Operands<'a> {
         let length = usize::try_from(words * 4).map_err(|_| DecodeError::Operand)?;
         let words = self.reader.bytes(length)?.as_chunks().0;
         let switch = Switch { default, zero_padding, origin: self.offset, low, words };
-        switch.jumps().try_for_each(|(_, jump)| self.land(jump).map(drop))?;
+        switch.jumps().for_each(|(_, jump)| _ = self.land(jump));
         Ok(switch)
     }
 }

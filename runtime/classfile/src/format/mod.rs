@@ -1,0 +1,171 @@
+//! The format checks (JVMS 4.8): everything about a class file that can be judged without its bytecode or other classes.
+//!
+//! Old versions are held to the looser rules that the reference JDK keeps for them, since such files are still in use.
+
+mod attributes;
+mod flags;
+mod names;
+
+use hashbrown::HashSet;
+
+use crate::error::require;
+use crate::{AccessFlags, ClassFile, Constant, FormatError, Member, PoolIndex, ReferenceKind, Release, Version};
+use attributes::Owner;
+use names::{Names, Role};
+
+/// The most slots that a method's parameters may take, the receiver included (JVMS 4.3.3).
+const MAX_PARAMETER_SLOTS: usize = 255;
+
+type Checked<T = ()> = Result<T, FormatError>;
+
+struct Checker<'a> {
+    class: &'a ClassFile,
+    major: u16,
+    names: Names,
+}
+
+impl ClassFile {
+    /// Checks what [`parse`](Self::parse) takes on trust. [`verify`](crate::verify) relies on these checks.
+    pub fn check_format(&self, release: Release) -> Result<(), FormatError> {
+        release.check(self.version)?;
+        let major = self.version.major;
+        let mut checker = Checker { class: self, major, names: Names::new(major) };
+        self.pool.iter().try_for_each(|(index, constant)| checker.constant(index, constant))?;
+        checker.header()?;
+        self.fields.iter().try_for_each(|field| checker.field(field))?;
+        checker.distinct("field", &self.fields)?;
+        self.methods.iter().try_for_each(|method| checker.method(method))?;
+        checker.distinct("method", &self.methods)?;
+        checker.attributes(Owner::Class, self.attributes())?;
+        for (index, constant) in self.pool.iter() {
+            if let Constant::Dynamic(site) | Constant::InvokeDynamic(site) = constant {
+                require!(self.has_bootstrap_method(site.bootstrap), "Constant {index} lacks its bootstrap method");
+            }
+        }
+        Ok(())
+    }
+
+    /// A method's flags, without those that a class initialiser ignores (JVMS 4.6).
+    pub fn method_access(&self, method: &Member) -> AccessFlags {
+        if self.member_name(method) == "<clinit>" { AccessFlags::STATIC } else { method.access }
+    }
+}
+
+impl Checker<'_> {
+    fn constant(&mut self, index: PoolIndex, constant: Constant<'_>) -> Checked {
+        let since = match constant {
+            Constant::MethodHandle { .. } | Constant::MethodType(_) | Constant::InvokeDynamic(_) => Version::JAVA_7,
+            Constant::Dynamic(_) => Version::JAVA_11,
+            Constant::Module(_) | Constant::Package(_) if self.is_module() => Version::JAVA_9,
+            Constant::Module(_) | Constant::Package(_) => u16::MAX,
+            _ => Version::JAVA_1,
+        };
+        require!(self.major >= since, "Constant {index} has a tag that this class file may not use");
+        // The descriptor's own form is checked with its `NameAndType`.
+        let describes = |method: bool, descriptor: &str| {
+            require!(descriptor.starts_with('(') == method, "Constant {index} has illegal signature \"{descriptor}\"");
+            Ok(())
+        };
+        match constant {
+            Constant::Class(name) => self.names.check(Role::Class, name),
+            Constant::MethodType(descriptor) => self.names.check(Role::MethodDescriptor, descriptor),
+            Constant::NameAndType { name, descriptor } if descriptor.starts_with('(') => {
+                self.names.method(name, descriptor).map(drop)
+            }
+            Constant::NameAndType { name, descriptor } => self.names.field(name, descriptor),
+            Constant::Field(field) => describes(false, field.descriptor),
+            Constant::Dynamic(constant) => describes(false, constant.descriptor),
+            Constant::InvokeDynamic(site) => describes(true, site.descriptor),
+            Constant::InterfaceMethod(method) => describes(true, method.descriptor),
+            Constant::Method(method) => {
+                require!(method.name != "<clinit>", "Constant {index} refers to a class initializer");
+                describes(true, method.descriptor)
+            }
+            Constant::MethodHandle { kind, member } => {
+                require!(self.suits_handle(kind, member), "Constant {index} is a method handle of the wrong kind");
+                Ok(())
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn suits_handle(&self, kind: ReferenceKind, member: PoolIndex) -> bool {
+        use ReferenceKind::*;
+        match (kind, self.class.pool.get(member)) {
+            (NewInvokeSpecial, Some(Constant::Method(method))) => method.name == "<init>",
+            (InvokeVirtual | InvokeStatic | InvokeSpecial, Some(Constant::Method(method))) => method.name != "<init>",
+            (InvokeStatic | InvokeSpecial, Some(Constant::InterfaceMethod(method))) => {
+                self.major >= Version::JAVA_8 && method.name != "<init>"
+            }
+            (InvokeInterface, Some(Constant::InterfaceMethod(_))) => true,
+            _ => kind.is_field(),
+        }
+    }
+
+    fn is_module(&self) -> bool {
+        self.major >= Version::JAVA_9 && self.class.access.contains(AccessFlags::MODULE)
+    }
+
+    fn is_interface(&self) -> bool {
+        self.class.access.contains(AccessFlags::INTERFACE)
+    }
+
+    fn header(&self) -> Checked {
+        let class = self.class;
+        self.class_flags(class.access)?;
+        for name in [class.name()].into_iter().chain(class.super_name()).chain(class.interface_names()) {
+            require!(!name.starts_with('['), "Array type {name} is named as a class or a supertype");
+        }
+        match class.super_name() {
+            None => require!(class.name() == "java/lang/Object", "Invalid superclass index 0"),
+            Some("java/lang/Object") => {}
+            Some(_) => require!(!self.is_interface(), "Interfaces must have java.lang.Object as superclass"),
+        }
+        let mut seen = HashSet::new();
+        for name in class.interface_names() {
+            require!(seen.insert(name), "Duplicate interface name \"{name}\"");
+        }
+        Ok(())
+    }
+
+    fn class_flags(&self, access: AccessFlags) -> Checked {
+        if self.major >= Version::JAVA_9 && access.contains(AccessFlags::MODULE) {
+            return Err(FormatError::module(self.class.name()));
+        }
+        require!(flags::suit_class(access, self.major), "Illegal class modifiers {:#X}", access.bits());
+        Ok(())
+    }
+
+    fn field(&mut self, field: &Member) -> Checked {
+        let (name, descriptor) = (self.class.member_name(field), self.class.member_descriptor(field));
+        let legal = flags::suit_field(field.access, self.is_interface(), self.major);
+        require!(legal, "Field {name} has illegal modifiers {:#X}", field.access.bits());
+        self.names.field(name, descriptor)?;
+        let owner = if field.access.contains(AccessFlags::STATIC) { Owner::StaticField(descriptor) } else { Owner::Field };
+        self.attributes(owner, self.class.member_attributes(field))
+    }
+
+    fn method(&mut self, method: &Member) -> Checked {
+        let (name, descriptor) = (self.class.member_name(method), self.class.member_descriptor(method));
+        let legal = flags::suit_method(method.access, name, self.is_interface(), self.major);
+        require!(legal, "Method {name} has illegal modifiers {:#X}", method.access.bits());
+        let access = self.class.method_access(method);
+        let slots = self.names.method(name, descriptor)? + usize::from(!access.contains(AccessFlags::STATIC));
+        require!(slots <= MAX_PARAMETER_SLOTS, "Too many arguments in signature of method {name}");
+        let attributes = self.class.member_attributes(method);
+        match (access.intersects(AccessFlags::NATIVE | AccessFlags::ABSTRACT), attributes.get("Code")) {
+            (true, code) => require!(code.is_none(), "Code attribute in native or abstract method {name}"),
+            (false, code) => require!(code.is_some(), "Absent Code attribute in method {name}"),
+        }
+        self.attributes(Owner::Method { parameter_slots: slots }, attributes)
+    }
+
+    fn distinct(&self, sort: &str, members: &[Member]) -> Checked {
+        let mut seen = HashSet::with_capacity(members.len());
+        for member in members {
+            let (name, descriptor) = (self.class.member_name(member), self.class.member_descriptor(member));
+            require!(seen.insert((name, descriptor)), "Duplicate {sort} name \"{name}\" with signature \"{descriptor}\"");
+        }
+        Ok(())
+    }
+}

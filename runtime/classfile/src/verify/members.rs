@@ -1,0 +1,136 @@
+//! The instructions that use fields and methods, with the rules for constructors (JVMS 4.10.1.9) and for protected
+//! members (JVMS 4.10.1.8).
+
+use super::types::Type;
+use super::{Algorithm, Hierarchy, Verified, Verifier, ensure, invalid};
+use crate::bytecode::{Dispatch, Instruction, Op};
+use crate::{AccessFlags, ClassFile, Member, MemberRef, PoolIndex};
+
+/// The member of a class that a reference matches by name and descriptor.
+fn declared<'c>(class: &'c ClassFile, wanted: MemberRef<'_>) -> Option<&'c Member> {
+    let members = if wanted.descriptor.starts_with('(') { &class.methods } else { &class.fields };
+    members.iter().find(|member| class.member_name(member) == wanted.name && class.member_descriptor(member) == wanted.descriptor)
+}
+
+impl<'a, H: Hierarchy> Verifier<'_, 'a, H> {
+    pub(super) fn get_field(&mut self, index: PoolIndex, has_receiver: bool) -> Verified<H, Type> {
+        let field = self.field_operand(index)?;
+        if has_receiver {
+            let receiver = self.pop_any()?;
+            self.check_field_receiver(index, field, receiver)?;
+        }
+        Ok(self.types.field(field.descriptor))
+    }
+
+    pub(super) fn put_field(&mut self, index: PoolIndex, has_receiver: bool) -> Verified<H> {
+        let field = self.field_operand(index)?;
+        let value = self.types.field(field.descriptor);
+        self.pop(value)?;
+        if !has_receiver {
+            return Ok(());
+        }
+        let receiver = self.pop_any()?;
+        // A constructor may set its class's own fields before it calls another constructor.
+        if receiver == Type::UninitializedThis && field.class_name == self.class.name() {
+            self.budget.spend(self.class.fields.len())?;
+            if declared(self.class, field).is_some() {
+                return Ok(());
+            }
+        }
+        self.check_field_receiver(index, field, receiver)
+    }
+
+    fn check_field_receiver(&mut self, index: PoolIndex, field: MemberRef<'a>, receiver: Type) -> Verified<H> {
+        let holder = self.types.class(field.class_name);
+        ensure!(holder.dimensions() == 0 || self.algorithm == Algorithm::Inference, "An array has no fields");
+        self.expect_operand(receiver, holder)?;
+        self.check_protected(index, field, receiver)
+    }
+
+    pub(super) fn invoke(&mut self, dispatch: Dispatch, index: PoolIndex) -> Verified<H, Option<Type>> {
+        let method = self.method_operand(dispatch, index)?;
+        let signature = self.types.signature(method.descriptor);
+        signature.parameters.iter().rev().try_for_each(|&parameter| self.pop(parameter).map(drop))?;
+        if dispatch.has_receiver() {
+            let (holder, receiver) = (self.types.class(method.class_name), self.pop_any()?);
+            match dispatch {
+                Dispatch::Special if method.name == "<init>" => self.construct(index, method, receiver)?,
+                Dispatch::Special => self.expect_operand(receiver, self.types.current)?,
+                _ => self.expect_operand(receiver, holder)?,
+            }
+            // Arrays make `Object.clone` public.
+            let clones_array = holder == Type::OBJECT && receiver.dimensions() > 0 && method.name == "clone";
+            if dispatch == Dispatch::Virtual && !clones_array {
+                self.check_protected(index, method, receiver)?;
+            }
+        }
+        Ok(signature.result)
+    }
+
+    fn construct(&mut self, index: PoolIndex, constructor: MemberRef<'a>, receiver: Type) -> Verified<H> {
+        let holder = self.types.class(constructor.class_name);
+        let made = match receiver {
+            Type::UninitializedThis => {
+                let legal = holder == self.types.current || Some(constructor.class_name) == self.class.super_name();
+                ensure!(legal, "Constructor calls one of {}, which is not its class or superclass", constructor.class_name);
+                self.frame.this_is_uninitialized = false;
+                self.types.current
+            }
+            Type::Uninitialized(offset) => {
+                let Ok(Instruction { op: Op::New(class), .. }) = Instruction::decode(self.code.bytecode, offset) else {
+                    return Err(invalid(format_args!("Expecting a new instruction at offset {offset}")));
+                };
+                let made = self.class_operand(class)?;
+                if made != holder {
+                    return Err(self.mismatch("for constructor", &self.types.describe(holder), made));
+                }
+                self.check_protected(index, constructor, made)?;
+                made
+            }
+            _ => return Err(self.bad_operand("an uninitialized object", receiver)),
+        };
+        self.frame.changed = true;
+        self.replace_uninitialized(|held| held == receiver, made)
+    }
+
+    /// The superclass of the current class that has this name.
+    pub(super) fn ancestor(&self, name: &str) -> Option<&H::Class> {
+        self.types.ancestors.iter().find(|class| self.types.hierarchy.class_file(class).name() == name)
+    }
+
+    /// A protected member that is inherited from another package may be used only on instances of the current class.
+    fn check_protected(&mut self, index: PoolIndex, member: MemberRef<'a>, receiver: Type) -> Verified<H> {
+        let current = self.types.current;
+        if receiver == current || !self.is_protected_elsewhere(index, member)? {
+            return Ok(());
+        }
+        // An interface accepts any class, but not so as to reach the protected methods of a plain `Object`.
+        let plain_object = receiver == Type::OBJECT && self.algorithm == Algorithm::Checking;
+        if plain_object || !self.is_assignable(receiver, current)? {
+            let place = format!("for access to protected member {}", member.name);
+            return Err(self.mismatch(&place, &self.types.describe(current), receiver));
+        }
+        Ok(())
+    }
+
+    fn is_protected_elsewhere(&mut self, index: PoolIndex, member: MemberRef<'a>) -> Verified<H, bool> {
+        if let Some(&known) = self.types.protected.get(&index) {
+            return Ok(known);
+        }
+        let mut answer = false;
+        if let Some(ancestor) = self.ancestor(member.class_name) {
+            let (hierarchy, mut cost) = (&*self.types.hierarchy, 0);
+            for class in self.types.lineage(ancestor.clone()) {
+                let file = hierarchy.class_file(&class);
+                cost += file.fields.len() + file.methods.len();
+                if let Some(found) = declared(file, member) {
+                    answer = found.access.contains(AccessFlags::PROTECTED) && !hierarchy.is_in_current_package(&class);
+                    break;
+                }
+            }
+            self.budget.spend(cost / 4)?;
+        }
+        self.types.protected.insert(index, answer);
+        Ok(answer)
+    }
+}

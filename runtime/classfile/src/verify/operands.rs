@@ -1,0 +1,169 @@
+//! The static constraints (JVMS 4.9.1): where instructions start, and what their operands may name.
+
+use fixedbitset::FixedBitSet;
+
+use super::types::Type;
+use super::{Algorithm, Hierarchy, Verified, Verifier, ensure, invalid, malformed};
+use crate::bytecode::{Dispatch, Instruction, Op};
+use crate::{Constant, ExceptionHandler, MemberRef, PoolIndex, Version};
+
+/// The offsets at which instructions start, and the code's length.
+pub(super) struct Boundaries(FixedBitSet);
+
+impl Boundaries {
+    pub fn contains(&self, offset: impl Into<usize>) -> bool {
+        self.0.contains(offset.into())
+    }
+}
+
+/// A row of the exception table, with the type that it catches.
+#[derive(Clone, Copy)]
+pub(super) struct Catch {
+    pub row: ExceptionHandler,
+    pub caught: Type,
+}
+
+impl<'a, H: Hierarchy> Verifier<'_, 'a, H> {
+    pub(super) fn find_boundaries(&mut self) -> Verified<H, Boundaries> {
+        let length = self.code.bytecode.len();
+        let mut starts = FixedBitSet::with_capacity(length + 1);
+        while usize::from(self.offset) < length {
+            starts.insert(self.offset.into());
+            self.offset = Instruction::decode_leniently(self.code.bytecode, self.offset).map_err(invalid)?.0.next;
+        }
+        starts.insert(length);
+        self.offset = 0;
+        Ok(Boundaries(starts))
+    }
+
+    /// Makes the instruction at `offset` the one that is being verified.
+    #[inline]
+    pub(super) fn move_to(&mut self, offset: u16) -> Verified<H, Instruction<'a>> {
+        self.offset = offset;
+        Instruction::decode(self.code.bytecode, offset).map_err(invalid)
+    }
+
+    pub(super) fn exception_table(&mut self, boundaries: &Boundaries) -> Verified<H, Vec<Catch>> {
+        let rows = self.code.exception_table();
+        let check = |row: ExceptionHandler| {
+            if ![row.start, row.end, row.target].into_iter().all(|offset| boundaries.contains(offset)) {
+                return Err(malformed("Exception table entry points into an instruction"));
+            }
+            self.offset = row.target;
+            let caught = row.catches.map_or(Ok(Type::THROWABLE), |class| self.class_operand(class))?;
+            if !self.is_assignable(caught, Type::THROWABLE)? {
+                return Err(self.mismatch("in exception table", "java.lang.Throwable", caught));
+            }
+            Ok(Catch { row, caught })
+        };
+        rows.map(check).collect()
+    }
+
+    /// Checks an instruction that may never run. Running one checks the same and more.
+    pub(super) fn check_operands(&mut self, op: Op<'_>) -> Verified<H> {
+        match op {
+            Op::Load(kind, slot) | Op::Store(kind, slot) => self.check_slots(slot.into(), kind.slots()),
+            Op::Increment(slot, _) | Op::Ret(slot) => self.check_slots(slot.into(), 1),
+            Op::Ldc(constant) => self.constant_operand(constant, 1).map(drop),
+            Op::Ldc2(constant) => self.constant_operand(constant, 2).map(drop),
+            Op::GetStatic(field) | Op::PutStatic(field) | Op::GetField(field) | Op::PutField(field) => {
+                self.field_operand(field).map(drop)
+            }
+            Op::Invoke(dispatch, method) => self.method_operand(dispatch, method).map(drop),
+            Op::New(class) => self.instance_operand(class).map(drop),
+            Op::NewReferenceArray(element) => self.element_operand(element).map(drop),
+            Op::NewMultiArray(class, lengths) => self.array_operand(class, lengths).map(drop),
+            Op::CheckCast(class) | Op::InstanceOf(class) => self.class_operand(class).map(drop),
+            Op::Switch(switch) => {
+                ensure!(switch.is_sorted(), "The keys of a lookupswitch are not in order");
+                ensure!(switch.zero_padding || self.class.version.major >= Version::JAVA_7, "Nonzero padding in a switch");
+                Ok(())
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn class_operand(&mut self, index: PoolIndex) -> Verified<H, Type> {
+        let name = self.class.pool.class_name(index);
+        Ok(self.types.class(name.ok_or_else(|| invalid(format_args!("Constant {index} is not a class")))?))
+    }
+
+    pub(super) fn instance_operand(&mut self, index: PoolIndex) -> Verified<H, Type> {
+        let class = self.class_operand(index)?;
+        ensure!(class.dimensions() == 0, "Illegal use of new for {}", self.types.describe(class));
+        Ok(class)
+    }
+
+    /// The type of an array of the given class.
+    pub(super) fn element_operand(&mut self, index: PoolIndex) -> Verified<H, Type> {
+        self.class_operand(index)?.array().ok_or_else(|| invalid("Array with too many dimensions"))
+    }
+
+    pub(super) fn array_operand(&mut self, index: PoolIndex, lengths: u8) -> Verified<H, Type> {
+        let array = self.class_operand(index)?;
+        ensure!((1..=array.dimensions()).contains(&lengths), "{lengths} lengths for {}", self.types.describe(array));
+        Ok(array)
+    }
+
+    pub(super) fn constant_operand(&mut self, index: PoolIndex, slots: usize) -> Verified<H, Type> {
+        let loaded = match self.class.pool.get(index) {
+            Some(Constant::String(_)) => Some(self.types.class("java/lang/String")),
+            Some(Constant::Class(_)) => (self.class.version.major >= Version::JAVA_5).then(|| self.types.class("java/lang/Class")),
+            Some(Constant::MethodType(_)) => Some(self.types.class("java/lang/invoke/MethodType")),
+            Some(Constant::MethodHandle { .. }) => Some(self.types.class("java/lang/invoke/MethodHandle")),
+            Some(Constant::Dynamic(constant)) => Some(self.types.field(constant.descriptor)),
+            other => other.and_then(Constant::loaded_kind).map(Type::of),
+        };
+        let loaded = loaded.filter(|loaded| loaded.slots() == slots);
+        loaded.ok_or_else(|| invalid(format_args!("Constant {index} cannot be loaded by this instruction")))
+    }
+
+    pub(super) fn field_operand(&self, index: PoolIndex) -> Verified<H, MemberRef<'a>> {
+        match self.class.pool.get(index) {
+            Some(Constant::Field(field)) => Ok(field),
+            _ => Err(invalid(format_args!("Constant {index} is not a field"))),
+        }
+    }
+
+    /// A call site has no class of its own, and is given the current one.
+    pub(super) fn method_operand(&mut self, dispatch: Dispatch, index: PoolIndex) -> Verified<H, MemberRef<'a>> {
+        use Dispatch::*;
+        let class = self.class;
+        let constant = class.pool.get(index);
+        let method = match (dispatch, constant) {
+            (Virtual | Special | Static, Some(Constant::Method(method))) => method,
+            (Special | Static, Some(Constant::InterfaceMethod(method))) if class.version.major >= Version::JAVA_8 => method,
+            (Interface(count), Some(Constant::InterfaceMethod(method))) => {
+                let parameters = &self.types.signature(method.descriptor).parameters;
+                let slots = 1 + parameters.iter().map(|parameter| parameter.slots()).sum::<usize>();
+                ensure!(slots == count.into(), "invokeinterface counts {count} slots of arguments, not {slots}");
+                method
+            }
+            (Dynamic, Some(Constant::InvokeDynamic(site))) => {
+                MemberRef { class: class.this_class, class_name: class.name(), name: site.name, descriptor: site.descriptor }
+            }
+            _ => return Err(invalid(format_args!("Constant {index} cannot be called by this instruction"))),
+        };
+        if method.name.starts_with('<') {
+            ensure!(dispatch == Special && method.name == "<init>", "Illegal call to internal method {}", method.name);
+        } else if dispatch == Special {
+            let legal = self.is_special_target(method, matches!(constant, Some(Constant::InterfaceMethod(_))))?;
+            ensure!(legal, "invokespecial of {}, which is no superclass or direct superinterface", method.class_name);
+        }
+        Ok(method)
+    }
+
+    fn is_special_target(&mut self, method: MemberRef<'a>, of_interface: bool) -> Verified<H, bool> {
+        let name = method.class_name;
+        if name == self.class.name() || Some(name) == self.class.super_name() {
+            return Ok(true);
+        }
+        if self.algorithm == Algorithm::Inference {
+            return Ok(self.ancestor(name).is_some());
+        }
+        self.budget.spend(self.class.interfaces().len())?;
+        let target = self.types.class(name);
+        Ok(self.class.interface_names().any(|direct| direct == name)
+            || self.is_assignable(self.types.current, target)? && !of_interface)
+    }
+}

@@ -1,0 +1,137 @@
+//! Decodes the `StackMapTable` attribute (JVMS 4.7.4) into whole frames.
+
+use super::frame::Frame;
+use super::operands::Boundaries;
+use super::types::Type;
+use super::{Fault, Hierarchy, Verified, Verifier, ensure, malformed};
+use crate::bytecode::{Instruction, Op};
+use crate::reader::{Reader, Truncated};
+
+/// The frames that a method declares, in order of offset.
+pub(super) struct StackMap(pub Vec<(u16, Frame)>);
+
+impl StackMap {
+    pub fn get(&self, offset: u16) -> Option<&Frame> {
+        self.0.binary_search_by_key(&offset, |&(offset, _)| offset).ok().map(|position| &self.0[position].1)
+    }
+}
+
+impl<E> From<Truncated> for Box<Fault<E>> {
+    fn from(_: Truncated) -> Self {
+        malformed("StackMapTable is cut short")
+    }
+}
+
+/// Each frame is written as a change to the one before.
+struct Decoder<'d, 'v, 'a, H: Hierarchy> {
+    verifier: &'d mut Verifier<'v, 'a, H>,
+    boundaries: &'d Boundaries,
+    data: Reader<'a>,
+    frame: Frame,
+    /// How many slots of locals `frame` declares.
+    declared: usize,
+}
+
+impl<H: Hierarchy> Verifier<'_, '_, H> {
+    /// The current frame must be the one on entry to the method.
+    pub(super) fn read_stack_map(&mut self, parameter_slots: usize, boundaries: &Boundaries) -> Verified<H, StackMap> {
+        let Some(data @ [_, ..]) = self.code.attributes.get("StackMapTable") else { return Ok(StackMap(Vec::new())) };
+        let (frame, length) = (self.frame.clone(), self.code.bytecode.len());
+        let mut decoder = Decoder { verifier: self, boundaries, data: Reader(data), frame, declared: parameter_slots };
+        let count = decoder.data.u16()?;
+        let mut frames = Vec::with_capacity(data.len().min(count.into()));
+        let mut base = 0;
+        for _ in 0..count {
+            let offset = base + usize::from(decoder.next_frame()?);
+            ensure!(offset < length && boundaries.contains(offset), "Stack map frame at {offset}, where no instruction starts");
+            let stack = std::mem::take(&mut decoder.frame.stack);
+            frames.push((offset as u16, Frame { stack, ..decoder.frame.clone() }));
+            base = offset + 1;
+        }
+        if !decoder.data.0.is_empty() {
+            return Err(malformed("StackMapTable has bytes after its last frame"));
+        }
+        Ok(StackMap(frames))
+    }
+}
+
+impl<H: Hierarchy> Decoder<'_, '_, '_, H> {
+    /// Gives the frame's `offset_delta`.
+    fn next_frame(&mut self) -> Verified<H, u16> {
+        let tag = self.data.u8()?;
+        let delta = if tag < 128 { u16::from(tag % 64) } else { self.data.u16()? };
+        match tag {
+            0..64 | 251 => {}
+            64..128 | 247 => self.read_operands(1)?,
+            128..247 => return Err(malformed(format_args!("StackMapTable has reserved frame type {tag}"))),
+            248..251 => self.chop(251 - tag)?,
+            252..255 => self.read_locals(u16::from(tag - 251))?,
+            255 => {
+                // Writing over the last frame, rather than starting afresh, keeps the parts that are equal shared.
+                let previous = std::mem::take(&mut self.declared);
+                self.frame.this_is_uninitialized = false;
+                let locals = self.data.u16()?;
+                self.read_locals(locals)?;
+                (self.declared..previous).for_each(|slot| self.frame.set_local(slot, Type::Top));
+                let operands = self.data.u16()?;
+                self.read_operands(operands)?;
+            }
+        }
+        Ok(delta)
+    }
+
+    fn chop(&mut self, count: u8) -> Verified<H> {
+        for _ in 0..count {
+            let last = self.declared.checked_sub(1).ok_or_else(|| malformed("StackMapTable removes too many locals"))?;
+            self.declared = last - usize::from(self.frame.locals.get(last) == Type::SecondHalf);
+            (self.declared..=last).for_each(|slot| self.frame.set_local(slot, Type::Top));
+        }
+        let (uninitialized, cost) = self.frame.locals.uninitialized();
+        self.frame.this_is_uninitialized = uninitialized.iter().any(|&(_, held)| held == Type::UninitializedThis);
+        self.verifier.budget.spend(cost)
+    }
+
+    fn read_locals(&mut self, count: u16) -> Verified<H> {
+        for _ in 0..count {
+            for half in self.read_type()?.halves() {
+                if self.declared == self.verifier.code.max_locals.into() {
+                    return Err(malformed("StackMapTable has more locals than the method"));
+                }
+                self.frame.set_local(self.declared, half);
+                self.declared += 1;
+            }
+        }
+        Ok(())
+    }
+
+    fn read_operands(&mut self, count: u16) -> Verified<H> {
+        for _ in 0..count {
+            let operand = self.read_type()?;
+            self.frame.stack.extend(operand.halves());
+        }
+        if self.frame.stack.len() > self.verifier.code.max_stack.into() {
+            return Err(malformed("StackMapTable has more operands than the method"));
+        }
+        Ok(())
+    }
+
+    fn read_type(&mut self) -> Verified<H, Type> {
+        Ok(match self.data.u8()? {
+            tag @ 0..6 => [Type::Top, Type::Int, Type::Float, Type::Double, Type::Long, Type::Null][usize::from(tag)],
+            6 => {
+                self.frame.this_is_uninitialized = true;
+                Type::UninitializedThis
+            }
+            7 => self.verifier.class_operand(self.data.index()?).map_err(|_| malformed("StackMapTable has a bad class index"))?,
+            8 => {
+                let offset = self.data.u16()?;
+                let maker = Instruction::decode(self.verifier.code.bytecode, offset);
+                if !(self.boundaries.contains(offset) && matches!(maker, Ok(Instruction { op: Op::New(_), .. }))) {
+                    return Err(malformed(format_args!("StackMapTable expects a new instruction at offset {offset}")));
+                }
+                Type::Uninitialized(offset)
+            }
+            tag => return Err(malformed(format_args!("StackMapTable has unknown verification type {tag}"))),
+        })
+    }
+}
