@@ -120,6 +120,11 @@ impl ClassFile {
         self.pool.utf8(member.descriptor).unwrap_or_default()
     }
 
+    /// A method's flags, without those that a class initialiser ignores (JVMS 4.6).
+    pub fn method_access(&self, method: &Member) -> AccessFlags {
+        if self.member_name(method) == "<clinit>" { AccessFlags::STATIC } else { method.access }
+    }
+
     /// The attributes of the class itself.
     pub fn attributes(&self) -> Attributes<'_> {
         Attributes::new(self.reader_at(self.attributes), &self.pool)

@@ -1,7 +1,8 @@
 //! Parses and verifies Java class files (JVMS chapter 4).
 //!
 //! Parsing is on every program's start-up path, so it decodes the constant pool and only notes where the attributes
-//! lie. No input makes an accessor panic: a malformed attribute reads as absent. This crate knows no VM.
+//! lie. No input makes an accessor panic: a malformed attribute reads as absent. A class that is not trusted goes
+//! through [`ClassFile::parse_checked`] when it is defined and [`verify`] when it is linked. This crate knows no VM.
 
 #![forbid(unsafe_code)]
 

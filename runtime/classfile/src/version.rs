@@ -53,7 +53,9 @@ impl Release {
         } else if version.is_preview() && version.major != newest {
             format!("Class file version {version} uses the preview features of a release other than {newest}")
         } else if version.is_preview() && !self.preview {
-            format!("Preview features are not enabled for class file version {version}. Try running with '--enable-preview'")
+            format!(
+                "Preview features are not enabled for class file version {version}. Try running with '--enable-preview'"
+            )
         } else {
             return Ok(());
         };

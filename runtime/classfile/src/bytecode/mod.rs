@@ -186,7 +186,10 @@ impl<'a> Instruction<'a> {
 
     /// Gives an instruction whose length is known even if an operand is bad, along with that fault.
     #[inline(always)]
-    pub(crate) fn decode_leniently(bytecode: &'a [u8], offset: u16) -> Result<(Self, Option<DecodeError>), DecodeError> {
+    pub(crate) fn decode_leniently(
+        bytecode: &'a [u8],
+        offset: u16,
+    ) -> Result<(Self, Option<DecodeError>), DecodeError> {
         let bytecode = &bytecode[..bytecode.len().min(u16::MAX.into())];
         let mut reader = Reader(bytecode.get(offset.into()..).unwrap_or_default());
         let mut opcode = reader.u8()?;
@@ -238,7 +241,9 @@ impl Op<'_> {
     pub fn try_for_each_target<E>(&self, mut visit: impl FnMut(u16) -> Result<(), E>) -> Result<(), E> {
         match *self {
             Self::IfZero(.., target) | Self::If(.., target) | Self::Goto(target) | Self::Jsr(target) => visit(target),
-            Self::Switch(switch) => switch.cases().map(|(_, target)| target).chain([switch.default]).try_for_each(visit),
+            Self::Switch(switch) => {
+                switch.cases().map(|(_, target)| target).chain([switch.default]).try_for_each(visit)
+            }
             _ => Ok(()),
         }
     }

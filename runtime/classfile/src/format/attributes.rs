@@ -17,7 +17,9 @@ pub(super) enum Owner<'a> {
     Field,
     /// With its descriptor.
     StaticField(&'a str),
-    Method { parameter_slots: usize },
+    Method {
+        parameter_slots: usize,
+    },
     Body(&'a Code<'a>),
     RecordComponent,
 }
@@ -62,7 +64,10 @@ impl<'a> Checker<'a> {
             self.contents(name, owner, &mut contents).map_err(|error| error.within(name))?;
             require!(contents.0.is_empty(), "Wrong {name} attribute length {}", attribute.data.len());
         }
-        require!(!(seen.contains(&"NestHost") && seen.contains(&"NestMembers")), "Conflicting NestHost and NestMembers attributes");
+        require!(
+            !(seen.contains(&"NestHost") && seen.contains(&"NestMembers")),
+            "Conflicting NestHost and NestMembers attributes"
+        );
         Ok(())
     }
 
@@ -75,9 +80,9 @@ impl<'a> Checker<'a> {
             ("ConstantValue", Owner::StaticField(descriptor)) => {
                 let suits = match pool.get(data.index()?) {
                     Some(Constant::String(_)) => descriptor == "Ljava/lang/String;",
-                    Some(number @ (Constant::Integer(_) | Constant::Long(_) | Constant::Float(_) | Constant::Double(_))) => {
-                        number.loaded_kind() == Kind::from_descriptor(descriptor)
-                    }
+                    Some(
+                        number @ (Constant::Integer(_) | Constant::Long(_) | Constant::Float(_) | Constant::Double(_)),
+                    ) => number.loaded_kind() == Kind::from_descriptor(descriptor),
                     _ => false,
                 };
                 require!(suits, "Inconsistent constant value type");
@@ -96,7 +101,10 @@ impl<'a> Checker<'a> {
                 data.table()?.iter().try_for_each(|row| self.local_variable(code, row, generic))?;
             }
             ("Exceptions" | "NestMembers" | "PermittedSubclasses", _) => {
-                require!(name != "PermittedSubclasses" || !self.class.access.contains(AccessFlags::FINAL), "Final class");
+                require!(
+                    name != "PermittedSubclasses" || !self.class.access.contains(AccessFlags::FINAL),
+                    "Final class"
+                );
                 data.table()?.iter().try_for_each(|[class]| self.class_name(class).map(drop))?;
             }
             ("NestHost", _) => _ = self.class_name(data.u16()?)?,
@@ -131,7 +139,10 @@ impl<'a> Checker<'a> {
         require!((1..=u16::MAX.into()).contains(&length), "Invalid method Code length {length}");
         require!(parameter_slots <= code.max_locals.into(), "Arguments can't fit into locals");
         for handler in code.exception_table() {
-            require!(handler.start < handler.end && usize::from(handler.end) <= length, "Illegal exception table range");
+            require!(
+                handler.start < handler.end && usize::from(handler.end) <= length,
+                "Illegal exception table range"
+            );
             require!(usize::from(handler.target) < length, "Illegal exception table handler");
             handler.catches.map(|class| self.class_name(class.0)).transpose()?;
         }
@@ -153,7 +164,12 @@ impl<'a> Checker<'a> {
         Ok(())
     }
 
-    fn local_variable(&mut self, code: &Code<'_>, [start, length, name, descriptor, slot]: [u16; 5], generic: bool) -> Checked {
+    fn local_variable(
+        &mut self,
+        code: &Code<'_>,
+        [start, length, name, descriptor, slot]: [u16; 5],
+        generic: bool,
+    ) -> Checked {
         let (start, end) = (usize::from(start), usize::from(start) + usize::from(length));
         require!(start < code.bytecode.len() && end <= code.bytecode.len(), "Invalid range {start} to {end}");
         let (name, descriptor) = (self.utf8(name)?, self.utf8(descriptor)?);
@@ -179,7 +195,10 @@ impl<'a> Checker<'a> {
                 self.utf8(name)?;
             }
             self.class_flags(AccessFlags::from_bits_retain(access))?;
-            require!(seen.insert([inner, outer, name, access & MEANINGFUL]) || self.major < Version::JAVA_5, "Duplicate entry");
+            require!(
+                seen.insert([inner, outer, name, access & MEANINGFUL]) || self.major < Version::JAVA_5,
+                "Duplicate entry"
+            );
         }
         if self.major < Version::JAVA_5 {
             *data = Reader::default();
@@ -188,7 +207,10 @@ impl<'a> Checker<'a> {
     }
 
     fn utf8(&self, index: u16) -> Checked<&'a str> {
-        self.class.pool.utf8(PoolIndex(index)).ok_or_else(|| FormatError::malformed(format!("Constant #{index} is not text")))
+        self.class
+            .pool
+            .utf8(PoolIndex(index))
+            .ok_or_else(|| FormatError::malformed(format!("Constant #{index} is not text")))
     }
 
     fn class_name(&self, index: u16) -> Checked<&'a str> {

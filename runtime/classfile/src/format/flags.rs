@@ -51,6 +51,8 @@ pub(super) fn suit_method(access: Flags, name: &str, in_interface: bool, major: 
             let visibility = access & VISIBILITY;
             body_agrees && [Flags::PUBLIC, Flags::PRIVATE].contains(&visibility) && !access.intersects(not_inherited)
         }
-        _ => body_agrees && access.contains(Flags::PUBLIC | Flags::ABSTRACT) && (!since_5 || has_one_visibility(access)),
+        _ => {
+            body_agrees && access.contains(Flags::PUBLIC | Flags::ABSTRACT) && (!since_5 || has_one_visibility(access))
+        }
     }
 }

@@ -44,11 +44,6 @@ impl ClassFile {
         }
         Ok(())
     }
-
-    /// A method's flags, without those that a class initialiser ignores (JVMS 4.6).
-    pub fn method_access(&self, method: &Member) -> AccessFlags {
-        if self.member_name(method) == "<clinit>" { AccessFlags::STATIC } else { method.access }
-    }
 }
 
 impl Checker<'_> {
@@ -123,6 +118,7 @@ impl Checker<'_> {
         }
         let mut seen = HashSet::new();
         for name in class.interface_names() {
+            require!(class.name() != "java/lang/Object", "java.lang.Object cannot implement an interface");
             require!(seen.insert(name), "Duplicate interface name \"{name}\"");
         }
         Ok(())
@@ -141,7 +137,8 @@ impl Checker<'_> {
         let legal = flags::suit_field(field.access, self.is_interface(), self.major);
         require!(legal, "Field {name} has illegal modifiers {:#X}", field.access.bits());
         self.names.field(name, descriptor)?;
-        let owner = if field.access.contains(AccessFlags::STATIC) { Owner::StaticField(descriptor) } else { Owner::Field };
+        let owner =
+            if field.access.contains(AccessFlags::STATIC) { Owner::StaticField(descriptor) } else { Owner::Field };
         self.attributes(owner, self.class.member_attributes(field))
     }
 
@@ -164,7 +161,10 @@ impl Checker<'_> {
         let mut seen = HashSet::with_capacity(members.len());
         for member in members {
             let (name, descriptor) = (self.class.member_name(member), self.class.member_descriptor(member));
-            require!(seen.insert((name, descriptor)), "Duplicate {sort} name \"{name}\" with signature \"{descriptor}\"");
+            require!(
+                seen.insert((name, descriptor)),
+                "Duplicate {sort} name \"{name}\" with signature \"{descriptor}\""
+            );
         }
         Ok(())
     }

@@ -62,7 +62,9 @@ impl Names {
         let old = self.major < Version::JAVA_5;
         let is_class = if old { is_qualified_identifier } else { descriptor::is_binary_name };
         let (legal, what) = match role {
-            Role::Class if text.starts_with('[') => (descriptor::is_field_descriptor_with(text, is_class), "class name"),
+            Role::Class if text.starts_with('[') => {
+                (descriptor::is_field_descriptor_with(text, is_class), "class name")
+            }
             Role::Class => (is_class(text), "class name"),
             Role::Field if old => (is_identifier(text), "field name"),
             Role::Field => (descriptor::is_unqualified_name(text), "field name"),
@@ -72,7 +74,8 @@ impl Names {
             Role::MethodDescriptor => (descriptor::is_method_descriptor_with(text, is_class), "method signature"),
         };
         require!(legal, "Illegal {what} \"{text}\"");
-        let slots = if role == Role::MethodDescriptor { descriptor::parameter_kinds(text).map(Kind::slots).sum() } else { 0 };
+        let slots =
+            if role == Role::MethodDescriptor { descriptor::parameter_kinds(text).map(Kind::slots).sum() } else { 0 };
         self.long_texts.extend(key.map(|key| (key, slots)));
         Ok(slots)
     }

@@ -4,7 +4,7 @@ use super::frame::Frame;
 use super::operands::Catch;
 use super::stack_map::StackMap;
 use super::types::Type;
-use super::{Hierarchy, Verified, Verifier, ensure, invalid, malformed};
+use super::{Hierarchy, Verified, Verifier, ensure, invalid, misplaced};
 use crate::bytecode::Op;
 
 /// Follows which handlers cover each instruction in turn.
@@ -23,7 +23,7 @@ impl<H: Hierarchy> Verifier<'_, '_, H> {
         coverage.ahead.reverse();
         for [start, length, _name, _descriptor, _slot] in self.code.rows("LocalVariableTable") {
             if !(boundaries.contains(start) && boundaries.contains(usize::from(start) + usize::from(length))) {
-                return Err(malformed("Local variable table entry points into an instruction"));
+                return Err(misplaced("Local variable table entry points into an instruction"));
             }
         }
         self.offset = 0;
@@ -53,7 +53,9 @@ impl<H: Hierarchy> Verifier<'_, '_, H> {
                 self.check_handlers(&mut coverage, &map)?;
                 self.frame.this_is_uninitialized = now;
             }
-            instruction.op.try_for_each_target(|target| self.check_jump(target, &map))?;
+            instruction
+                .op
+                .try_for_each_target(|target| self.check_flow(target, Self::declared_frame(&map, target)?, None))?;
             (offset, reachable) = (instruction.next, instruction.op.falls_through());
         }
         ensure!(!reachable, "Control flow falls through code end");
@@ -78,17 +80,6 @@ impl<H: Hierarchy> Verifier<'_, '_, H> {
 
     fn declared_frame(map: &StackMap, target: u16) -> Verified<H, &Frame> {
         map.get(target).ok_or_else(|| invalid(format_args!("Expecting a stack map frame at offset {target}")))
-    }
-
-    fn check_jump(&mut self, target: u16, map: &StackMap) -> Verified<H> {
-        self.check_flow(target, Self::declared_frame(map, target)?, None)?;
-        if target < self.offset {
-            let (in_locals, cost) = self.frame.locals.uninitialized();
-            self.budget.spend(cost)?;
-            let on_stack = self.frame.stack.iter().any(|operand| operand.is_uninitialized());
-            ensure!(in_locals.is_empty() && !on_stack, "Uninitialized object exists on backward branch to {target}");
-        }
-        Ok(())
     }
 
     /// Checks that the current frame fits a declared one. An exception takes the place of the operands.

@@ -20,7 +20,9 @@ impl<H: Hierarchy> Verifier<'_, '_, H> {
             Op::Ldc(constant) => self.constant_operand(constant, 1)?,
             Op::Ldc2(constant) => self.constant_operand(constant, 2)?,
             Op::Load(kind, slot) => self.load(slot.into(), kind)?,
-            Op::Arithmetic(kind, operator) => self.pop_kind(operator.right_kind(kind)).and_then(|_| self.pop_kind(kind))?,
+            Op::Arithmetic(kind, operator) => {
+                self.pop_kind(operator.right_kind(kind)).and_then(|_| self.pop_kind(kind))?
+            }
             Op::Negate(kind) => self.pop_kind(kind)?,
             Op::Convert(from, to) => self.pop_kind(from).map(|_| Type::of(to.kind()))?,
             Op::Compare(kind, _) => self.pop_kind(kind).and_then(|_| self.pop_kind(kind)).map(|_| Type::Int)?,
@@ -37,7 +39,9 @@ impl<H: Hierarchy> Verifier<'_, '_, H> {
                 self.array_operand(class, lengths)?
             }
             Op::CheckCast(class) => self.pop(Type::OBJECT).and_then(|_| self.class_operand(class))?,
-            Op::InstanceOf(class) => self.pop(Type::OBJECT).and_then(|_| self.class_operand(class)).map(|_| Type::Int)?,
+            Op::InstanceOf(class) => {
+                self.pop(Type::OBJECT).and_then(|_| self.class_operand(class)).map(|_| Type::Int)?
+            }
             Op::GetStatic(field) | Op::GetField(field) => self.get_field(field, matches!(op, Op::GetField(_)))?,
             Op::Invoke(dispatch, method) => return self.invoke(dispatch, method),
             Op::Jsr(_) | Op::Ret(_) if self.algorithm == Algorithm::Checking => {
@@ -122,7 +126,9 @@ impl<H: Hierarchy> Verifier<'_, '_, H> {
                 let unfinished = self.is_constructor && self.frame.this_is_uninitialized;
                 ensure!(!unfinished, "Constructor must call super() or this() before return");
             }
-            (None, Some(expected)) => return Err(invalid(format_args!("Method must return {}", self.types.describe(expected)))),
+            (None, Some(expected)) => {
+                return Err(invalid(format_args!("Method must return {}", self.types.describe(expected))));
+            }
             (Some(_), None) => return Err(invalid("Method does not expect a return value")),
         }
         Ok(())

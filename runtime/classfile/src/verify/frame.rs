@@ -44,7 +44,8 @@ impl Frame {
 
     /// What it costs to copy or compare the frame, its locals aside.
     pub fn weight(&self) -> usize {
-        1 + self.stack.len() + self.subroutines.iter().map(|subroutine| 1 + subroutine.written.len() / 64).sum::<usize>()
+        1 + self.stack.len()
+            + self.subroutines.iter().map(|subroutine| 1 + subroutine.written.len() / 64).sum::<usize>()
     }
 }
 
@@ -100,7 +101,11 @@ impl<H: Hierarchy> Verifier<'_, '_, H> {
     }
 
     pub(super) fn expect_operand(&mut self, found: Type, expected: Type) -> Verified<H> {
-        if self.is_assignable(found, expected)? { Ok(()) } else { Err(self.bad_operand(&self.types.describe(expected), found)) }
+        if self.is_assignable(found, expected)? {
+            Ok(())
+        } else {
+            Err(self.bad_operand(&self.types.describe(expected), found))
+        }
     }
 
     /// Pops a number of the given kind, or any reference, initialised or not.
@@ -136,7 +141,11 @@ impl<H: Hierarchy> Verifier<'_, '_, H> {
         if found.slots() == 2 && self.frame.locals.get(slot + 1) != Type::SecondHalf {
             found = Type::Top;
         }
-        if has_kind(found, kind) { Ok(found) } else { Err(self.mismatch(&format!("in local variable {slot}"), kind.name(), found)) }
+        if has_kind(found, kind) {
+            Ok(found)
+        } else {
+            Err(self.mismatch(&format!("in local variable {slot}"), kind.name(), found))
+        }
     }
 
     #[inline]

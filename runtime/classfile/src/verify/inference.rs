@@ -175,7 +175,11 @@ impl<H: Hierarchy> Verifier<'_, '_, H> {
             let new = self.frame.stack[slot];
             let merged = self.widen(new, *old)?;
             if merged == Type::Top && new != *old {
-                return Err(self.mismatch(&format!("in stack slot {slot} at {target}"), &self.types.describe(*old), new));
+                return Err(self.mismatch(
+                    &format!("in stack slot {slot} at {target}"),
+                    &self.types.describe(*old),
+                    new,
+                ));
             }
             changed |= std::mem::replace(old, merged) != merged;
         }

@@ -64,7 +64,9 @@ impl Locals {
                     Rc::make_mut(types)[slot % WIDTH] = stored;
                     return true;
                 }
-                Node::Branch(children) => (node, shift) = (&mut Rc::make_mut(children)[(slot >> shift) % WIDTH], shift - BITS),
+                Node::Branch(children) => {
+                    (node, shift) = (&mut Rc::make_mut(children)[(slot >> shift) % WIDTH], shift - BITS)
+                }
             }
         }
     }
@@ -83,7 +85,10 @@ impl Locals {
             return Default::default();
         }
         let (used, cost) = Self { root: Node::Empty, ..*self }.differences(self);
-        (used.into_iter().map(|(slot, _, held)| (slot, held)).filter(|(_, held)| held.is_uninitialized()).collect(), cost)
+        (
+            used.into_iter().map(|(slot, _, held)| (slot, held)).filter(|(_, held)| held.is_uninitialized()).collect(),
+            cost,
+        )
     }
 }
 

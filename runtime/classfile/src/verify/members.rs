@@ -9,7 +9,9 @@ use crate::{AccessFlags, ClassFile, Member, MemberRef, PoolIndex};
 /// The member of a class that a reference matches by name and descriptor.
 fn declared<'c>(class: &'c ClassFile, wanted: MemberRef<'_>) -> Option<&'c Member> {
     let members = if wanted.descriptor.starts_with('(') { &class.methods } else { &class.fields };
-    members.iter().find(|member| class.member_name(member) == wanted.name && class.member_descriptor(member) == wanted.descriptor)
+    members
+        .iter()
+        .find(|member| class.member_name(member) == wanted.name && class.member_descriptor(member) == wanted.descriptor)
 }
 
 impl<'a, H: Hierarchy> Verifier<'_, 'a, H> {
@@ -72,7 +74,11 @@ impl<'a, H: Hierarchy> Verifier<'_, 'a, H> {
         let made = match receiver {
             Type::UninitializedThis => {
                 let legal = holder == self.types.current || Some(constructor.class_name) == self.class.super_name();
-                ensure!(legal, "Constructor calls one of {}, which is not its class or superclass", constructor.class_name);
+                ensure!(
+                    legal,
+                    "Constructor calls one of {}, which is not its class or superclass",
+                    constructor.class_name
+                );
                 self.frame.this_is_uninitialized = false;
                 self.types.current
             }

@@ -74,14 +74,25 @@ impl fmt::Display for VerifyError {
 /// Verifies every method of a class that has passed [`ClassFile::check_format`].
 pub fn verify<H: Hierarchy>(class: &ClassFile, hierarchy: &mut H) -> Result<(), VerifyFailure<H::Error>> {
     let mut types = Types::new(class, hierarchy);
-    if class.version.major >= Version::JAVA_6 {
-        match verify_methods(class, &mut types, Algorithm::Checking) {
-            // Only version 50 may fall back on inference (JVMS 4.10).
-            Err(VerifyFailure::Invalid(_) | VerifyFailure::Malformed(_)) if class.version.major == Version::JAVA_6 => {}
-            verdict => return verdict,
+    let major = class.version.major;
+    let first = if major >= Version::JAVA_6 { Algorithm::Checking } else { Algorithm::Inference };
+    let verdict = match verify_methods(class, &mut types, first) {
+        // Only version 50 may fall back on inference (JVMS 4.10).
+        Err((Fault::Invalid(_) | Fault::Misplaced(_), ..)) if major == Version::JAVA_6 => {
+            verify_methods(class, &mut types, Algorithm::Inference)
         }
-    }
-    verify_methods(class, &mut types, Algorithm::Inference)
+        verdict => verdict,
+    };
+    verdict.map_err(|(fault, method, offset)| {
+        let method = format!("{}.{}{}", class.name(), class.member_name(method), class.member_descriptor(method));
+        match fault {
+            Fault::Invalid(reason) => VerifyFailure::Invalid(VerifyError { method, offset, reason }),
+            Fault::Misplaced(reason) | Fault::Malformed(reason) => {
+                VerifyFailure::Malformed(FormatError::malformed(format!("{reason} in {method}")))
+            }
+            Fault::Hierarchy(error) => VerifyFailure::Hierarchy(error),
+        }
+    })
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -93,6 +104,9 @@ enum Algorithm {
 /// A [`VerifyFailure`] that does not know yet where it happened.
 enum Fault<E> {
     Invalid(String),
+    /// A table does not fit the code, as happens when a tool rewrites one and not the other.
+    Misplaced(String),
+    /// A `StackMapTable` cannot be decoded.
     Malformed(String),
     Hierarchy(E),
 }
@@ -102,6 +116,11 @@ type Verified<H, T = ()> = Result<T, Box<Fault<<H as Hierarchy>::Error>>>;
 #[cold]
 fn invalid<E>(reason: impl fmt::Display) -> Box<Fault<E>> {
     Box::new(Fault::Invalid(reason.to_string()))
+}
+
+#[cold]
+fn misplaced<E>(reason: impl fmt::Display) -> Box<Fault<E>> {
+    Box::new(Fault::Misplaced(reason.to_string()))
 }
 
 #[cold]
@@ -148,11 +167,12 @@ struct Verifier<'v, 'a, H: Hierarchy> {
     frame: Frame,
 }
 
+/// A fault comes with its method and offset.
 fn verify_methods<'a, H: Hierarchy>(
     class: &'a ClassFile,
     types: &mut Types<'a, H>,
     algorithm: Algorithm,
-) -> Result<(), VerifyFailure<H::Error>> {
+) -> Result<(), (Fault<H::Error>, &'a Member, u16)> {
     let budget = &mut Budget::for_class(class);
     for method in &class.methods {
         let Some(code) = class.code(method) else { continue };
@@ -160,14 +180,7 @@ fn verify_methods<'a, H: Hierarchy>(
         let signature = types.signature(descriptor);
         let (is_constructor, result, frame) = (name == "<init>", signature.result, Frame::new(&code));
         let mut verifier = Verifier { class, code, types, budget, algorithm, is_constructor, result, offset: 0, frame };
-        verifier.run(method, &signature).map_err(|fault| {
-            let method = format!("{}.{name}{descriptor}", class.name());
-            match *fault {
-                Fault::Invalid(reason) => VerifyFailure::Invalid(VerifyError { method, offset: verifier.offset, reason }),
-                Fault::Malformed(reason) => VerifyFailure::Malformed(FormatError::malformed(format!("{reason} in {method}"))),
-                Fault::Hierarchy(error) => VerifyFailure::Hierarchy(error),
-            }
-        })?;
+        verifier.run(method, &signature).map_err(|fault| (*fault, method, verifier.offset))?;
     }
     Ok(())
 }

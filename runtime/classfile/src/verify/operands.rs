@@ -3,7 +3,7 @@
 use fixedbitset::FixedBitSet;
 
 use super::types::Type;
-use super::{Algorithm, Hierarchy, Verified, Verifier, ensure, invalid, malformed};
+use super::{Algorithm, Hierarchy, Verified, Verifier, ensure, invalid, misplaced};
 use crate::bytecode::{Dispatch, Instruction, Op};
 use crate::{Constant, ExceptionHandler, MemberRef, PoolIndex, Version};
 
@@ -47,7 +47,10 @@ impl<'a, H: Hierarchy> Verifier<'_, 'a, H> {
         let rows = self.code.exception_table();
         let check = |row: ExceptionHandler| {
             if ![row.start, row.end, row.target].into_iter().all(|offset| boundaries.contains(offset)) {
-                return Err(malformed("Exception table entry points into an instruction"));
+                return Err(misplaced("Exception table entry points into an instruction"));
+            }
+            if row.target == 0 && self.algorithm == Algorithm::Inference {
+                return Err(misplaced("Exception handler at the start of the code"));
             }
             self.offset = row.target;
             let caught = row.catches.map_or(Ok(Type::THROWABLE), |class| self.class_operand(class))?;
@@ -76,7 +79,10 @@ impl<'a, H: Hierarchy> Verifier<'_, 'a, H> {
             Op::CheckCast(class) | Op::InstanceOf(class) => self.class_operand(class).map(drop),
             Op::Switch(switch) => {
                 ensure!(switch.is_sorted(), "The keys of a lookupswitch are not in order");
-                ensure!(switch.zero_padding || self.class.version.major >= Version::JAVA_7, "Nonzero padding in a switch");
+                ensure!(
+                    switch.zero_padding || self.class.version.major >= Version::JAVA_7,
+                    "Nonzero padding in a switch"
+                );
                 Ok(())
             }
             _ => Ok(()),
@@ -108,7 +114,9 @@ impl<'a, H: Hierarchy> Verifier<'_, 'a, H> {
     pub(super) fn constant_operand(&mut self, index: PoolIndex, slots: usize) -> Verified<H, Type> {
         let loaded = match self.class.pool.get(index) {
             Some(Constant::String(_)) => Some(self.types.class("java/lang/String")),
-            Some(Constant::Class(_)) => (self.class.version.major >= Version::JAVA_5).then(|| self.types.class("java/lang/Class")),
+            Some(Constant::Class(_)) => {
+                (self.class.version.major >= Version::JAVA_5).then(|| self.types.class("java/lang/Class"))
+            }
             Some(Constant::MethodType(_)) => Some(self.types.class("java/lang/invoke/MethodType")),
             Some(Constant::MethodHandle { .. }) => Some(self.types.class("java/lang/invoke/MethodHandle")),
             Some(Constant::Dynamic(constant)) => Some(self.types.field(constant.descriptor)),
@@ -132,16 +140,21 @@ impl<'a, H: Hierarchy> Verifier<'_, 'a, H> {
         let constant = class.pool.get(index);
         let method = match (dispatch, constant) {
             (Virtual | Special | Static, Some(Constant::Method(method))) => method,
-            (Special | Static, Some(Constant::InterfaceMethod(method))) if class.version.major >= Version::JAVA_8 => method,
+            (Special | Static, Some(Constant::InterfaceMethod(method))) if class.version.major >= Version::JAVA_8 => {
+                method
+            }
             (Interface(count), Some(Constant::InterfaceMethod(method))) => {
                 let parameters = &self.types.signature(method.descriptor).parameters;
                 let slots = 1 + parameters.iter().map(|parameter| parameter.slots()).sum::<usize>();
                 ensure!(slots == count.into(), "invokeinterface counts {count} slots of arguments, not {slots}");
                 method
             }
-            (Dynamic, Some(Constant::InvokeDynamic(site))) => {
-                MemberRef { class: class.this_class, class_name: class.name(), name: site.name, descriptor: site.descriptor }
-            }
+            (Dynamic, Some(Constant::InvokeDynamic(site))) => MemberRef {
+                class: class.this_class,
+                class_name: class.name(),
+                name: site.name,
+                descriptor: site.descriptor,
+            },
             _ => return Err(invalid(format_args!("Constant {index} cannot be called by this instruction"))),
         };
         if method.name.starts_with('<') {

@@ -3,9 +3,13 @@
 use super::frame::Frame;
 use super::operands::Boundaries;
 use super::types::Type;
-use super::{Fault, Hierarchy, Verified, Verifier, ensure, malformed};
+use super::{Fault, Hierarchy, Verified, Verifier, ensure, malformed, misplaced};
 use crate::bytecode::{Instruction, Op};
 use crate::reader::{Reader, Truncated};
+
+/// The types whose tags, 0 to 6, have no operand.
+const SIMPLE_TYPES: [Type; 7] =
+    [Type::Top, Type::Int, Type::Float, Type::Double, Type::Long, Type::Null, Type::UninitializedThis];
 
 /// The frames that a method declares, in order of offset.
 pub(super) struct StackMap(pub Vec<(u16, Frame)>);
@@ -43,7 +47,10 @@ impl<H: Hierarchy> Verifier<'_, '_, H> {
         let mut base = 0;
         for _ in 0..count {
             let offset = base + usize::from(decoder.next_frame()?);
-            ensure!(offset < length && boundaries.contains(offset), "Stack map frame at {offset}, where no instruction starts");
+            ensure!(
+                offset < length && boundaries.contains(offset),
+                "Stack map frame at {offset}, where no instruction starts"
+            );
             let stack = std::mem::take(&mut decoder.frame.stack);
             frames.push((offset as u16, Frame { stack, ..decoder.frame.clone() }));
             base = offset + 1;
@@ -82,7 +89,8 @@ impl<H: Hierarchy> Decoder<'_, '_, '_, H> {
 
     fn chop(&mut self, count: u8) -> Verified<H> {
         for _ in 0..count {
-            let last = self.declared.checked_sub(1).ok_or_else(|| malformed("StackMapTable removes too many locals"))?;
+            let last =
+                self.declared.checked_sub(1).ok_or_else(|| malformed("StackMapTable removes too many locals"))?;
             self.declared = last - usize::from(self.frame.locals.get(last) == Type::SecondHalf);
             (self.declared..=last).for_each(|slot| self.frame.set_local(slot, Type::Top));
         }
@@ -92,42 +100,42 @@ impl<H: Hierarchy> Decoder<'_, '_, '_, H> {
     }
 
     fn read_locals(&mut self, count: u16) -> Verified<H> {
-        for _ in 0..count {
-            for half in self.read_type()?.halves() {
-                if self.declared == self.verifier.code.max_locals.into() {
-                    return Err(malformed("StackMapTable has more locals than the method"));
-                }
-                self.frame.set_local(self.declared, half);
-                self.declared += 1;
-            }
-        }
+        let locals = self.read_slots(count, usize::from(self.verifier.code.max_locals) - self.declared, "locals")?;
+        self.frame.this_is_uninitialized |= locals.contains(&Type::UninitializedThis);
+        (self.declared..).zip(&locals).for_each(|(slot, &local)| self.frame.set_local(slot, local));
+        self.declared += locals.len();
         Ok(())
     }
 
     fn read_operands(&mut self, count: u16) -> Verified<H> {
-        for _ in 0..count {
-            let operand = self.read_type()?;
-            self.frame.stack.extend(operand.halves());
-        }
-        if self.frame.stack.len() > self.verifier.code.max_stack.into() {
-            return Err(malformed("StackMapTable has more operands than the method"));
-        }
+        self.frame.stack = self.read_slots(count, self.verifier.code.max_stack.into(), "operands")?;
         Ok(())
+    }
+
+    /// Reads `count` types, which must fit in `room` slots.
+    fn read_slots(&mut self, count: u16, room: usize, what: &str) -> Verified<H, Vec<Type>> {
+        let mut slots = Vec::with_capacity(count.into());
+        for _ in 0..count {
+            slots.extend(self.read_type()?.halves());
+        }
+        if slots.len() > room {
+            return Err(misplaced(format_args!("StackMapTable has more {what} than the method")));
+        }
+        Ok(slots)
     }
 
     fn read_type(&mut self) -> Verified<H, Type> {
         Ok(match self.data.u8()? {
-            tag @ 0..6 => [Type::Top, Type::Int, Type::Float, Type::Double, Type::Long, Type::Null][usize::from(tag)],
-            6 => {
-                self.frame.this_is_uninitialized = true;
-                Type::UninitializedThis
-            }
-            7 => self.verifier.class_operand(self.data.index()?).map_err(|_| malformed("StackMapTable has a bad class index"))?,
+            tag @ 0..7 => SIMPLE_TYPES[usize::from(tag)],
+            7 => self
+                .verifier
+                .class_operand(self.data.index()?)
+                .map_err(|_| malformed("StackMapTable has a bad class index"))?,
             8 => {
                 let offset = self.data.u16()?;
                 let maker = Instruction::decode(self.verifier.code.bytecode, offset);
                 if !(self.boundaries.contains(offset) && matches!(maker, Ok(Instruction { op: Op::New(_), .. }))) {
-                    return Err(malformed(format_args!("StackMapTable expects a new instruction at offset {offset}")));
+                    return Err(misplaced(format_args!("StackMapTable expects a new instruction at offset {offset}")));
                 }
                 Type::Uninitialized(offset)
             }

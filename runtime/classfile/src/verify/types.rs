@@ -38,7 +38,8 @@ impl Name {
     pub const THROWABLE: Self = Self(1);
     const CLONEABLE: Self = Self(2);
     const SERIALIZABLE: Self = Self(3);
-    const WELL_KNOWN: [&str; 4] = ["java/lang/Object", "java/lang/Throwable", "java/lang/Cloneable", "java/io/Serializable"];
+    const WELL_KNOWN: [&str; 4] =
+        ["java/lang/Object", "java/lang/Throwable", "java/lang/Cloneable", "java/io/Serializable"];
 
     pub fn is_array_interface(self) -> bool {
         matches!(self, Self::CLONEABLE | Self::SERIALIZABLE)
@@ -126,7 +127,8 @@ pub(super) struct Types<'a, H: Hierarchy> {
 impl<'a, H: Hierarchy> Types<'a, H> {
     pub fn new(class: &'a ClassFile, hierarchy: &'a mut H) -> Self {
         let current = hierarchy.current();
-        let ancestors = std::iter::successors(hierarchy.superclass(&current), |class| hierarchy.superclass(class)).collect();
+        let ancestors =
+            std::iter::successors(hierarchy.superclass(&current), |class| hierarchy.superclass(class)).collect();
         let expected = class.pool.len() / 8;
         let mut types = Self {
             hierarchy,
@@ -180,7 +182,11 @@ impl<'a, H: Hierarchy> Types<'a, H> {
         if let Some(&known) = self.class_types.get(&text.as_ptr().addr()) {
             return known;
         }
-        let parsed = if text.starts_with('[') { self.parse(text).unwrap_or(Type::Top) } else { Type::Object(0, self.name(text)) };
+        let parsed = if text.starts_with('[') {
+            self.parse(text).unwrap_or(Type::Top)
+        } else {
+            Type::Object(0, self.name(text))
+        };
         self.class_types.insert(text.as_ptr().addr(), parsed);
         parsed
     }

@@ -27,7 +27,7 @@ fn table(rows: &[Vec<u8>]) -> Vec<u8> {
     [words([rows.len() as u16]), rows.concat()].concat()
 }
 
-/// Asks the decoder, so that the opcodes are not listed again. `wide` forms are not supported.
+/// Asks the decoder, so that the opcodes are not listed again.
 fn opcode(mnemonic: &str) -> u8 {
     static OPCODES: std::sync::LazyLock<HashMap<&str, u8>> = std::sync::LazyLock::new(|| {
         let decoded = |opcode, operand| {
@@ -94,6 +94,9 @@ impl Assembler {
                     });
                     frames.push([vec![255], words([here - frame_base]), locals, stack].concat());
                     frame_base = here + 1;
+                }
+                ["wide", mnemonic, slot] => {
+                    code.extend([[0xC4, opcode(mnemonic)], slot.parse::<u16>().unwrap().to_be_bytes()].concat())
                 }
                 [mnemonic, ref operands @ ..] => {
                     code.push(opcode(mnemonic));

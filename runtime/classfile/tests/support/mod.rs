@@ -4,10 +4,14 @@
 
 pub mod assembler;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use cortado_classfile::ClassFile;
+
+pub fn test_file(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests").join(name)
+}
 
 /// Compiles a source file into a folder with the `javac` on the path.
 pub fn javac(source: &Path, into: &Path) {
@@ -22,7 +26,7 @@ pub fn javac(source: &Path, into: &Path) {
 /// The classes of a source file in the crate's `tests` folder, in order of name.
 pub fn compile(file: &str) -> Vec<ClassFile> {
     let folder = tempfile::tempdir().unwrap();
-    javac(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests").join(file), folder.path());
+    javac(&test_file(file), folder.path());
     let files = folder.path().read_dir().unwrap().map(|entry| std::fs::read(entry.unwrap().path()).unwrap());
     let mut classes: Vec<_> = files.map(|bytes| ClassFile::parse(bytes.into()).unwrap()).collect();
     classes.sort_by(|a, b| a.name().cmp(b.name()));

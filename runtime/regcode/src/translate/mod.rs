@@ -80,7 +80,8 @@ impl RegisterCode {
     pub fn translate(class: &ClassFile, method: &Member, options: Options) -> Result<Self> {
         let code = class.code(method).ok_or(TranslateError::NoCode)?;
         let signature = class.member_descriptor(method);
-        let is_static = method.access.contains(AccessFlags::STATIC) || class.member_name(method) == "<clinit>";
+        let access = class.method_access(method);
+        let is_static = access.contains(AccessFlags::STATIC);
         let receiver = (!is_static).then_some(Kind::Ref);
         let parameters: Box<[Kind]> = receiver.into_iter().chain(descriptor::parameter_kinds(signature)).collect();
         let mut translator = Translator {
@@ -93,8 +94,7 @@ impl RegisterCode {
             frame: Frame::new(&code, &parameters)?,
             blocks: Blocks::new(code)?,
         };
-        // The flags of a class initialiser mean nothing (JVMS 4.6).
-        if method.access.contains(AccessFlags::SYNCHRONIZED) && class.member_name(method) != "<clinit>" {
+        if access.contains(AccessFlags::SYNCHRONIZED) {
             translator.enter_monitor(is_static)?;
         }
         translator.translate_blocks()?;
