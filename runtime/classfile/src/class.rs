@@ -112,15 +112,18 @@ impl ClassFile {
         self.interfaces().filter_map(|interface| self.pool.class_name(interface))
     }
 
+    #[inline]
     pub fn member_name(&self, member: &Member) -> &str {
         self.pool.utf8(member.name).unwrap_or_default()
     }
 
+    #[inline]
     pub fn member_descriptor(&self, member: &Member) -> &str {
         self.pool.utf8(member.descriptor).unwrap_or_default()
     }
 
     /// A method's flags, without those that a class initialiser ignores (JVMS 4.6).
+    #[inline]
     pub fn method_access(&self, method: &Member) -> AccessFlags {
         if self.member_name(method) == "<clinit>" { AccessFlags::STATIC } else { method.access }
     }
@@ -130,10 +133,12 @@ impl ClassFile {
         Attributes::new(self.reader_at(self.attributes), &self.pool)
     }
 
+    #[inline]
     pub fn member_attributes(&self, member: &Member) -> Attributes<'_> {
         Attributes::new(self.reader_at(member.attributes), &self.pool)
     }
 
+    #[inline]
     pub(crate) fn reader_at(&self, position: Position) -> Reader<'_> {
         Reader(self.bytes.get(position.0 as usize..).unwrap_or_default())
     }

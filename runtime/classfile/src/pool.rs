@@ -231,6 +231,7 @@ impl ConstantPool {
         (1..self.len() as u16).map(PoolIndex).filter_map(|index| Some((index, self.get(index)?)))
     }
 
+    #[inline]
     pub fn get(&self, index: PoolIndex) -> Option<Constant<'_>> {
         let dynamic = |bootstrap, site| {
             self.name_and_type(site).map(|(name, descriptor)| DynamicRef { bootstrap, name, descriptor })

@@ -138,7 +138,7 @@ macro_rules! ensure {
 }
 use ensure;
 
-/// The work that is left for comparing and copying frames, in slots. Real classes use well under a hundredth of it.
+/// The work that is left for comparing and copying frames, in slots.
 struct Budget(usize);
 
 impl Budget {

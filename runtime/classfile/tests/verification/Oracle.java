@@ -43,7 +43,8 @@ public class Oracle {
     /** Looking for a field links a class without initialising it. */
     static void link(Class<?> defined) throws Throwable {
         try {
-            MethodHandles.privateLookupIn(defined, MethodHandles.lookup()).findStaticGetter(defined, "no such field", int.class);
+            MethodHandles.Lookup lookup = MethodHandles.privateLookupIn(defined, MethodHandles.lookup());
+            lookup.findStaticGetter(defined, "no such field", int.class);
         } catch (NoSuchFieldException linked) {
             // The search comes after linking.
         } catch (IllegalAccessException failed) {
@@ -77,7 +78,9 @@ public class Oracle {
         DataOutputStream out = new DataOutputStream(System.out);
         for (int request; (request = in.read()) >= 0; out.flush()) {
             byte[] body = in.readNBytes(in.readInt());
-            byte[] answer = request == 'R' ? read(folder, new String(body, "UTF-8")) : judge(folder, body).getBytes("UTF-8");
+            byte[] answer = request == 'R'
+                    ? read(folder, new String(body, "UTF-8"))
+                    : judge(folder, body).getBytes("UTF-8");
             out.writeInt(answer.length);
             out.write(answer);
         }

@@ -63,6 +63,7 @@ pub(super) struct Blocks<'a> {
 }
 
 impl<'a> Blocks<'a> {
+    #[inline]
     pub fn new(code: Code<'a>) -> Result<Self> {
         let length = u16::try_from(code.bytecode.len()).map_err(|_| TranslateError::TooLarge)?;
         let mut marks: SmallVec<[Mark; 64]> = smallvec![Mark::InsideInstruction; length.into()];
@@ -127,6 +128,9 @@ impl<'a> Blocks<'a> {
     }
 
     fn reach_with(&mut self, from: Context, offset: u16, stack: &[Value]) -> Result<InsnIndex> {
+        if stack.len() > self.code.max_stack.into() {
+            return Err(TranslateError::Stack);
+        }
         let context = self.subroutines.context_at(from, offset, stack);
         let operands = stack.iter().map(|value| Value { storage: value.kind().storage(), source: value.source });
         if let Some(block) = self.find(context, offset) {

@@ -61,6 +61,7 @@ pub(super) struct Frame {
 }
 
 impl Frame {
+    #[inline]
     pub fn new(code: &Code<'_>, parameters: &[Kind]) -> Result<Self> {
         let capacity = code.bytecode.len().min(u16::MAX.into()) / 2 + 2;
         let mut frame = Self {

@@ -22,7 +22,7 @@ struct Run {
 }
 
 impl Translator<'_> {
-    pub(super) fn lay_out(mut self, parameters: Box<[Kind]>) -> Result<RegisterCode> {
+    pub(super) fn lay_out(&mut self, parameters: Box<[Kind]>) -> Result<RegisterCode> {
         let blocks = &self.blocks.list;
         let mut order: SmallVec<[usize; 16]> = (0..blocks.len()).collect();
         order.sort_unstable_by_key(|&block| (blocks[block].context, blocks[block].offset));

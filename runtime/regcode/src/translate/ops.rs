@@ -12,9 +12,9 @@ use crate::{
     BinaryOp, Call, Callee, Condition, Element, Insn, Kind, Operand, PoolIndex, Storage, SwitchTable, UnaryOp,
 };
 
-impl Translator<'_> {
+impl<'a> Translator<'a> {
     /// Gives the offset at which the block goes on, if it does.
-    #[inline]
+    #[inline(always)]
     pub(super) fn translate_instruction(&mut self, instruction: &Instruction<'_>) -> Result<Option<u16>> {
         let Instruction { op, next, .. } = *instruction;
         let frame = &mut self.frame;
@@ -132,6 +132,12 @@ impl Translator<'_> {
         Ok(op.falls_through().then_some(next))
     }
 
+    /// Keeps the decoder from being inlined a second and a third time.
+    #[inline(never)]
+    fn peek(&self, offset: u16) -> Result<Instruction<'a>> {
+        Ok(Instruction::decode(self.bytecode, offset)?)
+    }
+
     fn push_number(&mut self, kind: Kind, value: i16) {
         let bits = match kind {
             Int | Ref => u64::from(i32::from(value) as u32),
@@ -188,7 +194,7 @@ impl Translator<'_> {
 
     /// Translates `lcmp` or one of its kin, together with the branch at `next` if there is one. Gives the offset after.
     fn compare(&mut self, kind: Kind, unordered: i8, next: u16) -> Result<u16> {
-        let following = Instruction::decode(self.bytecode, next)?;
+        let following = self.peek(next)?;
         if let Op::IfZero(Int, comparison, target) = following.op
             && !self.blocks.is_leader(next)
         {
@@ -219,7 +225,7 @@ impl Translator<'_> {
 
     /// Ends the block with a jump. One to a return is that return: it needs no spill, and `return a < b` no narrowing.
     pub(super) fn jump(&mut self, target: u16) -> Result<()> {
-        if let Op::Return(kind) = Instruction::decode(self.bytecode, target)?.op {
+        if let Op::Return(kind) = self.peek(target)?.op {
             return self.leave(kind);
         }
         self.frame.spill(0)?;

@@ -35,6 +35,7 @@ fn meaningless_code_is_an_error() {
         ("fconst_0 | istore_0 | return", Stack),
         ("iconst_0 | ireturn", Stack),
         ("again: | iconst_0 | goto again", Stack),
+        ("again: | jsr again", Stack),
         ("iload 16 | return", Local(16)),
         ("ret 1", ReturnAddress),
         ("iconst_0 | lookupswitch end 2 end 1 end | end: | return", UnsortedSwitch),
@@ -60,4 +61,20 @@ fn abandoned_subroutines_do_not_clone_their_caller() {
     );
     let code = translate("(I)V", &source).unwrap();
     assert_eq!(code.insns.iter().filter(|insn| insn.can_throw()).count(), 12);
+}
+
+#[test]
+fn methods_at_the_formats_limits_are_translated() {
+    let locals: String =
+        (1..4000).map(|n| format!("iload_0 | ifeq l{n} | iload_0 | wide istore {} | l{n}:\n", n * 16)).collect();
+    let deep_stack = "iload_0 | ineg |".repeat(20_000) + &"iadd |".repeat(19_999);
+    for (source, registers) in [(locals, 4000), (deep_stack, 20_001)] {
+        let mut class = Assembler::new(Version::JAVA_5, "Test", "java/lang/Object");
+        (class.max_locals, class.max_stack) = (u16::MAX, u16::MAX);
+        let class = class.method(AccessFlags::STATIC, "test", "(I)V", &(source + "return")).parse();
+        assert_eq!(
+            RegisterCode::translate(&class, &class.methods[0], Options::default()).unwrap().registers,
+            registers
+        );
+    }
 }
