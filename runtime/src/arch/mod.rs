@@ -1,0 +1,121 @@
+//! All that the runtime knows of the machine: how the C calling convention passes arguments, and a call by it.
+//!
+//! Compiled Java methods and JNI functions both follow that convention, so one trampoline enters both.
+
+#[cfg(not(all(target_arch = "x86_64", target_os = "linux")))]
+compile_error!("Cortado runs on x86-64 Linux only");
+
+mod x86_64;
+
+use smallvec::SmallVec;
+pub(crate) use x86_64::stack_pointer;
+use x86_64::{FLOAT_ARGUMENTS, INTEGER_ARGUMENTS, trampoline};
+
+use crate::{Kind, Thread};
+
+fn is_floating(kind: Kind) -> bool {
+    matches!(kind, Kind::Float | Kind::Double)
+}
+
+/// The registers that carry arguments.
+#[derive(Default)]
+#[repr(C)]
+pub struct ArgumentRegisters {
+    pub integer: [u64; INTEGER_ARGUMENTS],
+    pub float: [u64; FLOAT_ARGUMENTS],
+}
+
+/// The two registers that a result may come back in.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Returned {
+    integer: u64,
+    float: f64,
+}
+
+impl Returned {
+    /// A result for a caller that will read whichever register it expects.
+    pub fn either(bits: u64) -> Self {
+        Self { integer: bits, float: f64::from_bits(bits) }
+    }
+
+    /// The raw result. Bits beyond the result's own width are arbitrary.
+    pub fn bits(self, kind: Option<Kind>) -> u64 {
+        if kind.is_some_and(is_floating) { self.float.to_bits() } else { self.integer }
+    }
+}
+
+/// Counts the registers used so far.
+#[derive(Default)]
+struct Cursor {
+    integer: usize,
+    float: usize,
+}
+
+impl Cursor {
+    /// The register of the next argument, or `None` if it goes on the stack.
+    #[inline]
+    fn next<'a>(&mut self, kind: Kind, registers: &'a mut ArgumentRegisters) -> Option<&'a mut u64> {
+        let (used, bank) = match is_floating(kind) {
+            true => (&mut self.float, &mut registers.float[..]),
+            false => (&mut self.integer, &mut registers.integer[..]),
+        };
+        *used += 1;
+        bank.get_mut(*used - 1)
+    }
+}
+
+/// The arguments of a call that is about to be made. Pointers are of `Kind::Ref`.
+#[derive(Default)]
+pub struct Outgoing {
+    registers: ArgumentRegisters,
+    cursor: Cursor,
+    stack: SmallVec<[u64; 8]>,
+}
+
+impl Outgoing {
+    #[inline]
+    pub fn push(&mut self, kind: Kind, bits: u64) {
+        match self.cursor.next(kind, &mut self.registers) {
+            Some(register) => *register = bits,
+            None => self.stack.push(bits),
+        }
+    }
+
+    /// Calls `function`, with `thread` in the register where compiled code expects it.
+    ///
+    /// # Safety
+    /// `function` must take these arguments.
+    #[inline]
+    pub unsafe fn call(&self, thread: &Thread, function: usize) -> Returned {
+        // SAFETY: the caller's promise.
+        unsafe { trampoline(function, &self.registers, self.stack.as_ptr(), self.stack.len(), thread) }
+    }
+}
+
+/// The arguments of a call that a stub has received.
+pub struct Incoming<'a> {
+    registers: &'a mut ArgumentRegisters,
+    cursor: Cursor,
+    stack: *const u64,
+}
+
+impl<'a> Incoming<'a> {
+    pub fn new(registers: &'a mut ArgumentRegisters, stack: *const u64) -> Self {
+        Self { registers, cursor: Cursor::default(), stack }
+    }
+
+    /// # Safety
+    /// The caller must have passed a further argument of this kind.
+    #[inline]
+    pub unsafe fn take(&mut self, kind: Kind) -> u64 {
+        match self.cursor.next(kind, self.registers) {
+            Some(register) => *register,
+            // SAFETY: the argument is in no register, so it is the next on the stack.
+            None => unsafe {
+                self.stack = self.stack.add(1);
+                self.stack.sub(1).read()
+            },
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! The System V convention for x86-64. Compiled code keeps the current thread in `r15`.
+
+use std::arch::{asm, naked_asm};
+use std::mem::offset_of;
+
+use super::{ArgumentRegisters, Returned};
+use crate::Thread;
+
+pub const INTEGER_ARGUMENTS: usize = 6;
+pub const FLOAT_ARGUMENTS: usize = 8;
+
+#[inline(always)]
+pub fn stack_pointer() -> usize {
+    let pointer;
+    // SAFETY: this only reads a register.
+    unsafe { asm!("mov {}, rsp", out(reg) pointer, options(nomem, nostack, preserves_flags)) };
+    pointer
+}
+
+/// Calls `function` with the given registers and `stack_len` words of stack arguments.
+#[unsafe(naked)]
+pub unsafe extern "C" fn trampoline(
+    function: usize,
+    registers: &ArgumentRegisters,
+    stack: *const u64,
+    stack_len: usize,
+    thread: &Thread,
+) -> Returned {
+    naked_asm!(
+        "push rbp",
+        "mov rbp, rsp",
+        "push r15",
+        "mov r15, r8",
+        "mov r11, rdi",
+        "mov r10, rsi",
+        // The stack must be 16-byte aligned after the arguments.
+        "test cl, 1",
+        "jnz 2f",
+        "push rax",
+        "jrcxz 3f",
+        "2:",
+        "push qword ptr [rdx + 8 * rcx - 8]",
+        "dec rcx",
+        "jnz 2b",
+        "3:",
+        ".irp n, 0, 1, 2, 3, 4, 5, 6, 7",
+        "movq xmm\\n, [r10 + {float} + 8 * \\n]",
+        ".endr",
+        "mov rdi, [r10]",
+        "mov rsi, [r10 + 8]",
+        "mov rdx, [r10 + 16]",
+        "mov rcx, [r10 + 24]",
+        "mov r8, [r10 + 32]",
+        "mov r9, [r10 + 40]",
+        "call r11",
+        "mov r15, [rbp - 8]",
+        "leave",
+        "ret",
+        float = const offset_of!(ArgumentRegisters, float),
+    )
+}

@@ -1,0 +1,287 @@
+//! Methods, and the two cells through which every call reaches one.
+
+use std::fmt;
+use std::mem::offset_of;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicPtr, AtomicU32, AtomicUsize, Ordering};
+
+use cortado_classfile::{Member, descriptor};
+use cortado_regcode::{InsnIndex, Linker, Liveness, Options, RegisterCode};
+use once_cell::race::OnceBox;
+
+use super::VtableSlot;
+use crate::host::NativeFn;
+use crate::interp::{self, Cell, ThreadedCode};
+use crate::link::Entry;
+use crate::memory::Meta;
+use crate::profile::Profile;
+use crate::{AccessFlags, ClassRef, Exception, Fault, Storage, vm};
+
+pub type MethodRef = Meta<Method>;
+
+pub struct Method {
+    /// Where compiled callers go: the method's best code, or the adapter to the interpreter.
+    compiled_entry: AtomicUsize,
+    /// Where interpreted callers go: the method's first cell, or one that translates it or leaves the interpreter.
+    interpreter_entry: AtomicPtr<Cell>,
+    pub class: ClassRef,
+    pub access: AccessFlags,
+    origin: Origin,
+    /// The slot in the vtable or, for an interface's method, among that interface's own.
+    slot: AtomicU32,
+    signature: OnceBox<Signature>,
+    code: OnceBox<MethodCode>,
+    pub(crate) native: OnceLock<NativeFn>,
+    /// The address of the JNI function, which the class library keeps here.
+    pub jni_function: AtomicUsize,
+}
+
+enum Origin {
+    /// The position in `class.methods`.
+    Declared(u16),
+    /// One of `MethodHandle`'s linkers, for one descriptor.
+    Linker { linker: Linker, declared: u16, descriptor: Box<str> },
+}
+
+const NO_SLOT: u32 = u32::MAX;
+
+pub struct Signature {
+    /// The receiver comes first.
+    pub parameters: Box<[Storage]>,
+    pub result: Option<Storage>,
+}
+
+/// What a method gains when it is first called.
+pub struct MethodCode {
+    pub register: RegisterCode,
+    pub hints: Hints,
+    /// The state of each `invokedynamic` instruction.
+    pub(crate) call_sites: Box<[OnceBox<Entry>]>,
+    liveness: OnceLock<Liveness>,
+    profile: OnceLock<Profile>,
+    pub(crate) threaded: OnceLock<ThreadedCode>,
+}
+
+bitflags::bitflags! {
+    /// The annotations by which the JDK speaks to its VM. They count only in the JDK's own classes.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct Hints: u8 {
+        const FORCE_INLINE = 1;
+        const DONT_INLINE = 2;
+        /// Left out of stack traces.
+        const HIDDEN = 4;
+        const CALLER_SENSITIVE = 8;
+        /// Part of a method handle's machinery, and so never anybody's caller.
+        const LAMBDA_FORM = 16;
+    }
+}
+
+impl MethodCode {
+    pub fn liveness(&self) -> &Liveness {
+        self.liveness.get_or_init(|| Liveness::compute(&self.register))
+    }
+
+    pub fn profile(&self) -> &Profile {
+        self.profile.get_or_init(|| Profile::new(&self.register))
+    }
+
+    pub fn bytecode_offset(&self, at: InsnIndex) -> u16 {
+        self.register.bytecode_offsets[at.index()]
+    }
+}
+
+impl Method {
+    pub const COMPILED_ENTRY: usize = offset_of!(Self, compiled_entry);
+
+    fn new(class: ClassRef, access: AccessFlags, origin: Origin) -> Self {
+        Self {
+            compiled_entry: AtomicUsize::new(vm().compiler.map_or(0, |compiler| compiler.interpreter_adapter())),
+            interpreter_entry: AtomicPtr::new(interp::first_call_entry()),
+            class,
+            access,
+            origin,
+            slot: AtomicU32::new(NO_SLOT),
+            signature: OnceBox::new(),
+            code: OnceBox::new(),
+            native: OnceLock::new(),
+            jni_function: AtomicUsize::new(0),
+        }
+    }
+
+    pub(crate) fn declared(class: ClassRef, index: u16, access: AccessFlags) -> Self {
+        Self::new(class, access, Origin::Declared(index))
+    }
+
+    pub(crate) fn linker(template: MethodRef, linker: Linker, descriptor: &str) -> Self {
+        let origin = Origin::Linker { linker, declared: template.index(), descriptor: descriptor.into() };
+        Self::new(template.class, template.access - AccessFlags::NATIVE - AccessFlags::VARARGS, origin)
+    }
+
+    #[inline]
+    pub fn as_meta(&self) -> MethodRef {
+        Meta::of(self)
+    }
+
+    /// The position in the class file's table of methods.
+    pub fn index(&self) -> u16 {
+        let (Origin::Declared(index) | Origin::Linker { declared: index, .. }) = self.origin;
+        index
+    }
+
+    pub fn member(&self) -> &Member {
+        &self.class.get().defined().file.methods[usize::from(self.index())]
+    }
+
+    pub fn name(&self) -> &str {
+        self.class.get().defined().file.pool.utf8(self.member().name).unwrap_or_default()
+    }
+
+    pub fn descriptor(&self) -> &str {
+        match &self.origin {
+            Origin::Declared(_) => {
+                self.class.get().defined().file.pool.utf8(self.member().descriptor).unwrap_or_default()
+            }
+            Origin::Linker { descriptor, .. } => descriptor,
+        }
+    }
+
+    #[inline]
+    pub fn is_static(&self) -> bool {
+        self.access.contains(AccessFlags::STATIC)
+    }
+
+    /// Whether the method takes part in overriding and selection (JVMS 5.4.5).
+    pub fn is_overridable_kind(&self) -> bool {
+        !self.access.intersects(AccessFlags::STATIC | AccessFlags::PRIVATE) && !self.name().starts_with('<')
+    }
+
+    /// JVMS 2.9.3.
+    pub fn is_signature_polymorphic(&self) -> bool {
+        self.access.contains(AccessFlags::NATIVE | AccessFlags::VARARGS)
+            && matches!(&*self.class.name, "java/lang/invoke/MethodHandle" | "java/lang/invoke/VarHandle")
+            && self.descriptor().starts_with("([Ljava/lang/Object;)")
+    }
+
+    pub(crate) fn slot(&self) -> Option<VtableSlot> {
+        Some(self.slot.load(Ordering::Relaxed)).filter(|&slot| slot != NO_SLOT).map(VtableSlot)
+    }
+
+    /// Called before the class is published.
+    pub(crate) fn set_slot(&self, slot: VtableSlot) {
+        self.slot.store(slot.0, Ordering::Relaxed);
+    }
+
+    #[inline]
+    pub fn signature(&self) -> &Signature {
+        self.signature.get_or_init(|| {
+            let receiver = (!self.is_static()).then_some(Storage::Ref);
+            let declared = descriptor::parameters(self.descriptor()).filter_map(Storage::from_descriptor);
+            Box::new(Signature {
+                parameters: receiver.into_iter().chain(declared).collect(),
+                result: Storage::from_descriptor(descriptor::result(self.descriptor())),
+            })
+        })
+    }
+
+    pub fn hints(&self) -> Hints {
+        self.code().map_or_else(|| self.read_hints(), |code| code.hints)
+    }
+
+    fn read_hints(&self) -> Hints {
+        if matches!(self.origin, Origin::Linker { .. }) {
+            return Hints::FORCE_INLINE | Hints::HIDDEN | Hints::LAMBDA_FORM;
+        }
+        let hidden = if self.class.is_hidden() { Hints::HIDDEN } else { Hints::empty() };
+        if !self.class.loader.is_privileged() {
+            return hidden;
+        }
+        let hint = |annotation| match annotation {
+            "Ljdk/internal/vm/annotation/ForceInline;" => Hints::FORCE_INLINE,
+            "Ljdk/internal/vm/annotation/DontInline;" => Hints::DONT_INLINE,
+            "Ljdk/internal/vm/annotation/Hidden;" => Hints::HIDDEN,
+            "Ljdk/internal/reflect/CallerSensitive;" => Hints::CALLER_SENSITIVE,
+            "Ljava/lang/invoke/LambdaForm$Compiled;" => Hints::LAMBDA_FORM,
+            _ => Hints::empty(),
+        };
+        hidden | self.class.defined().file.annotation_types(self.member()).map(hint).collect()
+    }
+
+    /// The method's code, if it has been translated.
+    #[inline]
+    pub fn code(&self) -> Option<&MethodCode> {
+        self.code.get()
+    }
+
+    /// The method's code, translated now if need be, or `None` if it is native or abstract. Reaches no safepoint.
+    pub fn translate(&self) -> Result<Option<&MethodCode>, Fault> {
+        if let Some(code) = self.code() {
+            return Ok(Some(code));
+        }
+        let Some(register) = self.register_code()? else { return Ok(None) };
+        Ok(Some(self.code.get_or_init(|| {
+            Box::new(MethodCode {
+                call_sites: (0..register.dynamic_sites).map(|_| OnceBox::new()).collect(),
+                register,
+                hints: self.read_hints(),
+                liveness: OnceLock::new(),
+                profile: OnceLock::new(),
+                threaded: OnceLock::new(),
+            })
+        })))
+    }
+
+    fn register_code(&self) -> Result<Option<RegisterCode>, Fault> {
+        if let Origin::Linker { linker, descriptor, .. } = &self.origin {
+            return Ok(Some(RegisterCode::linker(*linker, descriptor)));
+        }
+        let options = Options { approximate_math: vm().config.approximate_math };
+        let operation = RegisterCode::of_operation(&self.class.name, self.name(), self.descriptor(), options);
+        if operation.is_some() || self.access.intersects(AccessFlags::NATIVE | AccessFlags::ABSTRACT) {
+            return Ok(operation);
+        }
+        let translated = RegisterCode::translate(&self.class.defined().file, self.member(), options);
+        translated.map(Some).map_err(|error| Fault::new(Exception::Verify, format_args!("{self}: {error}")))
+    }
+
+    pub fn line_number(&self, bytecode_offset: u16) -> Option<u16> {
+        self.class.defined().file.code(self.member())?.line_number(bytecode_offset)
+    }
+
+    #[inline]
+    pub fn compiled_entry(&self) -> usize {
+        self.compiled_entry.load(Ordering::Acquire)
+    }
+
+    #[inline(always)]
+    pub(crate) fn interpreter_entry(&self) -> *const Cell {
+        self.interpreter_entry.load(Ordering::Acquire)
+    }
+
+    /// Gives interpreted callers a shorter way in, unless compiled code has been installed meanwhile.
+    pub(crate) fn finish_first_call(&self, entry: *const Cell) {
+        let first = interp::first_call_entry();
+        let _ = self.interpreter_entry.compare_exchange(first, entry.cast_mut(), Ordering::Release, Ordering::Relaxed);
+    }
+
+    #[inline]
+    pub fn is_compiled(&self) -> bool {
+        self.interpreter_entry() == interp::compiled_entry()
+    }
+
+    /// Sends every later call to `entry`, or back to the interpreter.
+    ///
+    /// # Safety
+    /// `entry` must be code for this method, by the convention of compiled calls, and outlive its callers.
+    pub unsafe fn install(&self, entry: Option<usize>) {
+        let adapter = vm().compiler.expect("only a compiler installs code").interpreter_adapter();
+        self.compiled_entry.store(entry.unwrap_or(adapter), Ordering::Release);
+        let cell = if entry.is_some() { interp::compiled_entry() } else { interp::first_call_entry() };
+        self.interpreter_entry.store(cell, Ordering::Release);
+    }
+}
+
+impl fmt::Display for Method {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}.{}{}", self.class, self.name(), self.descriptor())
+    }
+}

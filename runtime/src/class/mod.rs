@@ -1,0 +1,260 @@
+//! Classes and their members at run time.
+
+mod field;
+pub mod hub;
+mod method;
+mod mirror;
+
+use std::fmt;
+use std::hash::BuildHasher;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU32, AtomicU64};
+
+use cortado_classfile::ClassFile;
+pub use field::{Field, FieldOffset, FieldRef, Location};
+use hashbrown::HashTable;
+pub use hub::{Hub, HubRef, ItableSlot, Layout, ReferenceStrength, TypeTest, VtableSlot};
+pub use method::{Hints, Method, MethodCode, MethodRef, Signature};
+use parking_lot::Mutex;
+use rustc_hash::FxBuildHasher;
+
+use crate::link::{Initialization, PoolCache};
+use crate::memory::{Meta, MetaBox, MetaSlice};
+use crate::{AccessFlags, Global, LoaderRef, Storage};
+
+pub type ClassRef = Meta<Class>;
+
+pub enum Form {
+    /// A class or interface.
+    Defined(Box<Definition>),
+    Array {
+        element: ClassRef,
+    },
+    /// A primitive type, or `void` for `None`.
+    Primitive(Option<Storage>),
+}
+
+/// What a class or interface has beyond what arrays and primitive types have.
+pub struct Definition {
+    pub file: ClassFile,
+    pub pool: PoolCache,
+    /// Defined by `Lookup.defineHiddenClass`: no name resolves to it.
+    pub hidden: bool,
+    /// From the JDK's own image, and so neither verified nor checked.
+    pub trusted: bool,
+    pub(crate) nest_host: OnceLock<ClassRef>,
+    /// Where the instance fields end, before rounding.
+    pub(crate) fields_end: u32,
+    /// The unused ranges between instance fields, which a subclass may fill.
+    pub(crate) holes: Box<[std::ops::Range<u32>]>,
+    /// The storage of the primitive static fields, 8 bytes each.
+    pub(crate) _statics: MetaSlice<AtomicU64>,
+    pub(crate) _reference_statics: Box<[Global]>,
+}
+
+pub struct Class {
+    /// The internal name: `java/lang/String`, `[I`, `int`. A hidden class has `+` and a number after its file's name.
+    pub name: Box<str>,
+    pub loader: LoaderRef,
+    pub access: AccessFlags,
+    pub superclass: Option<ClassRef>,
+    /// The direct superinterfaces.
+    pub interfaces: Box<[ClassRef]>,
+    /// Every superinterface, each once.
+    pub all_interfaces: Box<[ClassRef]>,
+    /// The number of superclasses.
+    pub depth: u32,
+    pub form: Form,
+    /// In the class file's order, and then the injected ones.
+    pub fields: MetaSlice<Field>,
+    /// In the class file's order.
+    pub methods: MetaSlice<Method>,
+    pub(crate) members: MemberIndex,
+    /// The number of methods that this interface gives a slot of their own.
+    pub(crate) interface_methods: u32,
+    pub(crate) hub: OnceLock<MetaBox<Hub>>,
+    pub(crate) initialization: Initialization,
+    pub(crate) mirror: Global,
+    pub(crate) array_class: OnceLock<MetaBox<Class>>,
+    /// The `invokeBasic` and `linkTo…` methods of this class, one for each descriptor in use.
+    pub(crate) linkers: Mutex<Vec<MetaBox<Method>>>,
+    /// How often a lock reserved for one thread has had to be taken back for another.
+    pub(crate) revocations: AtomicU32,
+}
+
+/// Finds a class's own members by name and descriptor. Descriptors tell fields from methods.
+#[derive(Default)]
+pub(crate) struct MemberIndex(HashTable<(u32, u32)>);
+
+/// A member's name and descriptor, hashed once for a search through many classes.
+#[derive(Clone, Copy)]
+pub struct MemberKey<'a> {
+    pub name: &'a str,
+    pub descriptor: &'a str,
+    hash: u32,
+}
+
+impl<'a> MemberKey<'a> {
+    pub fn new(name: &'a str, descriptor: &'a str) -> Self {
+        Self { name, descriptor, hash: FxBuildHasher.hash_one((name, descriptor)) as u32 }
+    }
+}
+
+impl MemberIndex {
+    fn spread(hash: u32) -> u64 {
+        u64::from(hash) << 32 | u64::from(hash)
+    }
+
+    pub fn new(file: &ClassFile) -> Self {
+        let mut table = HashTable::with_capacity(file.fields.len() + file.methods.len());
+        for (index, member) in (0..).zip(&file.fields).chain((0..).zip(&file.methods)) {
+            let text = |index| file.pool.utf8(index).unwrap_or_default();
+            let hash = MemberKey::new(text(member.name), text(member.descriptor)).hash;
+            table.insert_unique(Self::spread(hash), (hash, index), |&(hash, _)| Self::spread(hash));
+        }
+        Self(table)
+    }
+
+    fn candidates<'a, T>(&'a self, key: MemberKey, members: &'a [T]) -> impl Iterator<Item = &'a T> {
+        let wanted = key.hash;
+        let matching = self.0.iter_hash(Self::spread(wanted)).filter(move |&&(hash, _)| hash == wanted);
+        matching.filter_map(|&(_, index)| members.get(index as usize))
+    }
+}
+
+impl Class {
+    #[inline]
+    pub fn as_meta(&self) -> ClassRef {
+        Meta::of(self)
+    }
+
+    #[inline]
+    pub fn hub(&self) -> HubRef {
+        self.hub.get().expect("a class has its hub before it is published").as_meta()
+    }
+
+    #[inline]
+    pub fn definition(&self) -> Option<&Definition> {
+        match &self.form {
+            Form::Defined(definition) => Some(definition),
+            _ => None,
+        }
+    }
+
+    /// # Panics
+    /// For an array class or a primitive type.
+    #[inline]
+    pub fn defined(&self) -> &Definition {
+        self.definition().expect("the class has a class file")
+    }
+
+    #[inline]
+    pub fn is_interface(&self) -> bool {
+        self.access.contains(AccessFlags::INTERFACE)
+    }
+
+    #[inline]
+    pub fn is_array(&self) -> bool {
+        matches!(self.form, Form::Array { .. })
+    }
+
+    pub fn is_primitive(&self) -> bool {
+        matches!(self.form, Form::Primitive(_))
+    }
+
+    pub fn is_hidden(&self) -> bool {
+        self.definition().is_some_and(|definition| definition.hidden)
+    }
+
+    /// Whether no other class can be a subtype of this one.
+    pub fn is_leaf(&self) -> bool {
+        self.innermost().access.contains(AccessFlags::FINAL)
+    }
+
+    #[inline]
+    pub fn element(&self) -> Option<ClassRef> {
+        match self.form {
+            Form::Array { element } => Some(element),
+            _ => None,
+        }
+    }
+
+    /// The class with all array dimensions taken off.
+    pub fn innermost(&self) -> ClassRef {
+        self.element().map_or_else(|| self.as_meta(), |element| element.innermost())
+    }
+
+    /// How a value of this type is stored, or `None` for `void`.
+    #[inline]
+    pub fn storage(&self) -> Option<Storage> {
+        match self.form {
+            Form::Primitive(storage) => storage,
+            _ => Some(Storage::Ref),
+        }
+    }
+
+    #[inline]
+    pub fn element_storage(&self) -> Option<Storage> {
+        self.element()?.storage()
+    }
+
+    #[inline]
+    pub fn is_subtype_of(&self, other: ClassRef) -> bool {
+        self.hub().is_subtype_of(other)
+    }
+
+    /// This class and then its superclasses.
+    pub fn ancestry(&self) -> impl Iterator<Item = ClassRef> + use<> {
+        std::iter::successors(Some(self.as_meta()), |class| class.superclass)
+    }
+
+    /// The internal name of the package; for an array, its innermost element's.
+    pub fn package(&self) -> &str {
+        self.innermost().get().name.rsplit_once('/').map_or("", |(package, _)| package)
+    }
+
+    /// Whether both are in one run-time package (JVMS 5.3).
+    pub fn shares_package(&self, other: ClassRef) -> bool {
+        self.loader == other.loader && self.package() == other.package()
+    }
+
+    /// The field descriptor of this type, or `V`.
+    pub fn descriptor(&self) -> String {
+        match self.form {
+            Form::Defined(_) => format!("L{};", self.name),
+            Form::Array { .. } => self.name.to_string(),
+            Form::Primitive(storage) => storage.map_or('V', |storage| storage.descriptor()).into(),
+        }
+    }
+
+    pub fn own_method(&self, key: MemberKey) -> Option<MethodRef> {
+        let mut candidates = self.members.candidates(key, &self.methods);
+        candidates.find(|method| method.name() == key.name && method.descriptor() == key.descriptor).map(Meta::of)
+    }
+
+    pub fn own_field(&self, key: MemberKey) -> Option<FieldRef> {
+        let mut candidates = self.members.candidates(key, &self.fields);
+        candidates.find(|field| field.name() == key.name && field.descriptor() == key.descriptor).map(Meta::of)
+    }
+
+    /// A field of this class or a superclass, injected ones included, whatever its type.
+    pub fn field_named(&self, name: &str) -> Option<FieldRef> {
+        self.ancestry().find_map(|class| class.fields.iter().find(|field| field.name() == name).map(Meta::of))
+    }
+
+    /// Where the class lives, as the messages of linkage errors and failed casts put it.
+    pub fn describe_origin(&self) -> String {
+        format!("unnamed module of loader {}", self.loader)
+    }
+}
+
+/// The name that `Class.getName` gives.
+impl fmt::Display for Class {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let dotted = self.name.replace('/', ".");
+        match dotted.rsplit_once('+').filter(|_| self.innermost().is_hidden()) {
+            Some((name, suffix)) => write!(f, "{name}/{suffix}"),
+            None => f.write_str(&dotted),
+        }
+    }
+}

@@ -1,0 +1,132 @@
+//! Large arrays, which never move. They take whole pages, from the top of the old space's range downwards.
+//!
+//! A large array is *young* until it survives a collection, so a short-lived one is freed by a minor collection.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use super::cards;
+use crate::memory::{self, PAGE};
+use crate::object::ObjRef;
+
+/// Precedes each array.
+#[repr(C, align(64))]
+pub struct Prefix {
+    pub young: bool,
+    pub marked: bool,
+}
+
+/// Arrays of at least this many bytes are large.
+pub const THRESHOLD: usize = 4 * PAGE;
+
+pub struct LargeSpace {
+    /// No large array lies below this.
+    pub floor: usize,
+    /// Pages from here up have been used, and are no longer known to be zero.
+    touched: usize,
+    /// Free runs by start, never adjacent.
+    free: BTreeMap<usize, usize>,
+    /// The pages of each array.
+    runs: Vec<Range<usize>>,
+    pub bytes: usize,
+    pub young_bytes: usize,
+}
+
+/// # Safety
+/// The object must be a large array, and the world stopped.
+#[inline]
+pub unsafe fn prefix<'a>(object: ObjRef) -> &'a mut Prefix {
+    // SAFETY: the caller's promise.
+    unsafe { &mut *(object.address() as *mut Prefix).sub(1) }
+}
+
+fn array_in(run: &Range<usize>) -> ObjRef {
+    // SAFETY: a run holds an array behind its prefix.
+    unsafe { ObjRef::at(run.start + size_of::<Prefix>()) }
+}
+
+pub fn footprint(size: usize) -> usize {
+    (size_of::<Prefix>() + size).next_multiple_of(PAGE)
+}
+
+impl LargeSpace {
+    pub fn new(ceiling: usize) -> Self {
+        Self { floor: ceiling, touched: ceiling, free: BTreeMap::new(), runs: Vec::new(), bytes: 0, young_bytes: 0 }
+    }
+
+    /// The address for an array of `size` bytes no lower than `lowest`, and the part of it that needs zeroing.
+    pub fn allocate(&mut self, size: usize, lowest: usize) -> Option<(usize, Range<usize>)> {
+        let length = footprint(size);
+        let start = match self.free.iter_mut().rfind(|(start, end)| **end - **start >= length) {
+            Some((&start, end)) => {
+                *end -= length;
+                let taken = *end;
+                if taken == start {
+                    self.free.remove(&start);
+                }
+                taken
+            }
+            None => {
+                self.floor = self.floor.checked_sub(length).filter(|&floor| floor >= lowest)?;
+                self.floor
+            }
+        };
+        // SAFETY: the run is reserved, aligned and now ours.
+        unsafe { (start as *mut Prefix).write(Prefix { young: true, marked: false }) };
+        self.runs.push(start..start + length);
+        self.bytes += length;
+        self.young_bytes += length;
+        let address = start + size_of::<Prefix>();
+        let dirty = address.max(self.touched)..address + size;
+        self.touched = self.touched.min(start);
+        Some((address, dirty))
+    }
+
+    pub fn arrays(&self) -> impl Iterator<Item = ObjRef> {
+        self.runs.iter().map(array_in)
+    }
+
+    /// Frees the arrays that are still young or, after a full collection, unmarked.
+    pub fn sweep(&mut self, full: bool) {
+        for run in std::mem::take(&mut self.runs) {
+            // SAFETY: this runs at the end of a collection.
+            let prefix = unsafe { prefix(array_in(&run)) };
+            if if full { prefix.marked } else { !prefix.young } {
+                *prefix = Prefix { young: false, marked: false };
+                self.runs.push(run);
+            } else {
+                self.free_run(run);
+            }
+        }
+        self.young_bytes = 0;
+    }
+
+    fn free_run(&mut self, mut run: Range<usize>) {
+        self.bytes -= run.len();
+        cards::clear(run.clone());
+        run.end = self.free.remove(&run.end).unwrap_or(run.end);
+        if let Some((&start, _)) = self.free.range(..run.start).next_back().filter(|&(_, &end)| end == run.start) {
+            run.start = start;
+        }
+        if run.start == self.floor {
+            self.floor = run.end;
+        } else {
+            self.free.insert(run.start, run.end);
+        }
+    }
+
+    /// Gives back the free pages that lie more than `keep` bytes below the floor.
+    pub fn trim(&mut self, keep: usize) {
+        let kept = self.floor.saturating_sub(keep.next_multiple_of(PAGE));
+        if self.touched < kept {
+            // SAFETY: the pages are below every array, and the old space is kept below `lowest_used`.
+            unsafe { memory::release(self.touched..kept) };
+            self.touched = kept;
+        }
+    }
+
+    /// The old space must stay below this.
+    pub fn lowest_used(&self) -> usize {
+        self.touched
+    }
+}

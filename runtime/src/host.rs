@@ -1,0 +1,73 @@
+//! What the runtime asks of the class library and of the compiler.
+
+use bytes::Bytes;
+use cortado_regcode::InsnIndex;
+
+use crate::stack::CompiledSite;
+use crate::{ClassRef, Local, MethodRef, PoolIndex, Result, Thread, Value};
+
+/// The body of a native method. The receiver, if any, is the first argument. Handles made during the call are
+/// released when it returns.
+pub type NativeFn = fn(&Thread, MethodRef, &[Value]) -> Result<Value>;
+
+/// How the class library linked a call site: a static method, which takes the site's arguments and then the appendix.
+pub struct Adapter {
+    pub method: MethodRef,
+    pub appendix: Option<Local>,
+}
+
+/// What a thread is doing, as `Thread.getState` reports it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Activity {
+    Runnable,
+    EnteringMonitor,
+    Waiting { timed: bool },
+    Parked { timed: bool },
+    Sleeping,
+}
+
+pub trait ClassLibrary: Sync {
+    /// The class file that the boot loader has for an internal name.
+    fn find_boot_class(&self, name: &str) -> Option<Bytes>;
+
+    /// Fills in the library's fields of a new `Class` object.
+    fn initialize_mirror(&self, thread: &Thread, class: ClassRef, mirror: Local) -> Result<()>;
+
+    /// Finds the body of a native method, at its first call.
+    fn link_native(&self, thread: &Thread, method: MethodRef) -> Result<NativeFn>;
+
+    /// Arranges for a new object's `finalize` method to run once the object is unreachable.
+    fn register_finalizer(&self, thread: &Thread, object: Local) -> Result<()>;
+
+    fn note_activity(&self, thread: &Thread, activity: Activity);
+
+    /// Computes the `MethodType`, `MethodHandle` or `Dynamic` entry at `index` (JVMS 5.4.3.5, 5.4.3.6).
+    fn compute_constant(&self, thread: &Thread, class: ClassRef, index: PoolIndex) -> Result<Value>;
+
+    /// Runs the bootstrap method of the `InvokeDynamic` entry at `index`.
+    fn link_call_site(&self, thread: &Thread, class: ClassRef, index: PoolIndex) -> Result<Adapter>;
+
+    /// Links a call from `class` to a signature-polymorphic method (JVMS 2.9.3) with the site's own descriptor.
+    fn link_polymorphic(
+        &self,
+        thread: &Thread,
+        class: ClassRef,
+        method: MethodRef,
+        descriptor: &str,
+    ) -> Result<Adapter>;
+}
+
+pub trait Compiler: Sync {
+    /// Where compiled code enters a method that has no code of its own.
+    fn interpreter_adapter(&self) -> usize;
+
+    /// The method's invocation counter has come due. The compiler sets when it next does.
+    fn invocations_due(&self, thread: &Thread, method: MethodRef);
+
+    /// The counter of the loop at `header` has come due. Returns code that finishes the method from there, if some
+    /// is ready: it takes the address of the interpreter's registers, and reads them before any safepoint.
+    fn iterations_due(&self, thread: &Thread, method: MethodRef, header: InsnIndex) -> Option<usize>;
+
+    /// Describes the compiled frame that a call returns to, or gives `None` for an address outside compiled code.
+    fn site_at(&self, return_address: usize) -> Option<&CompiledSite>;
+}

@@ -1,0 +1,19 @@
+//! Linking and initialisation (JVMS 5.4, 5.5).
+//!
+//! A class gets its field offsets and dispatch tables when it is defined. Everything that Java code could observe
+//! waits for first use: verification, resolution and initialisation. No VM-wide lock is held while Java code runs.
+
+pub mod access;
+mod call;
+mod init;
+pub(crate) mod layout;
+pub mod lookup;
+mod pool;
+mod resolve;
+pub(crate) mod vtable;
+
+pub use call::{Dispatch, LinkedCall};
+pub(crate) use init::Initialization;
+pub use init::State;
+pub use pool::{Entry, PoolCache, ResolvedConstant, ResolvedMethod};
+pub use resolve::FieldUse;

@@ -1,0 +1,128 @@
+//! The run-time constant pool.
+//!
+//! An entry goes from unresolved to resolved or failed once, by compare-and-swap. Racing threads may each look it up;
+//! the first answer wins, and the others take it as their own.
+
+use std::fmt;
+
+use once_cell::race::OnceBox;
+
+use crate::events::Event;
+use crate::{ClassRef, Exception, FieldRef, Global, Kind, MethodRef, PoolIndex, Result, Thread, Value, vm};
+
+pub struct PoolCache(Box<[OnceBox<Entry>]>);
+
+pub enum Entry {
+    Class(ClassRef),
+    Field(FieldRef),
+    Method(ResolvedMethod),
+    Constant(ResolvedConstant),
+    /// The `LinkageError` of the first attempt, which every later one repeats (JVMS 5.4.3).
+    Failed(Global),
+}
+
+pub struct ResolvedMethod {
+    /// The class that the reference names.
+    pub referenced: ClassRef,
+    pub method: MethodRef,
+    /// Present if `method` is a static adapter that stands in for the call: an extra last argument for it.
+    pub appendix: Option<Global>,
+}
+
+pub enum ResolvedConstant {
+    Number(Kind, u64),
+    Object(Global),
+}
+
+impl ResolvedConstant {
+    pub(super) fn new(value: Value) -> Self {
+        match value {
+            Value::Ref(object) => Self::Object(object.map_or_else(Global::empty, Global::new)),
+            number => Self::Number(number.kind().expect("no constant is void"), number.to_bits()),
+        }
+    }
+
+    pub fn value(&self, thread: &Thread) -> Value {
+        match self {
+            // SAFETY: a number is no address.
+            &Self::Number(kind, bits) => unsafe { Value::from_bits(thread, kind, bits) },
+            Self::Object(cell) => Value::Ref(cell.get(thread)),
+        }
+    }
+}
+
+impl PoolCache {
+    pub(crate) fn new(len: usize) -> Self {
+        Self((0..len).map(|_| OnceBox::new()).collect())
+    }
+
+    /// The entry, unless it is still unresolved.
+    #[inline]
+    pub fn get(&self, index: PoolIndex) -> Option<&Entry> {
+        self.0.get(usize::from(index.0))?.get()
+    }
+
+    pub(super) fn cell(&self, index: PoolIndex) -> Option<&OnceBox<Entry>> {
+        self.0.get(usize::from(index.0))
+    }
+}
+
+impl Thread {
+    /// The entry in `cell`, which `resolve` computes if there is none yet. It is never `Entry::Failed`.
+    #[inline]
+    pub(super) fn settle<'a>(
+        &self,
+        class: ClassRef,
+        index: PoolIndex,
+        cell: &'a OnceBox<Entry>,
+        resolve: impl FnOnce() -> Result<Entry>,
+    ) -> Result<&'a Entry> {
+        if cell.get().is_none() {
+            let (entry, failure) = match self.scope(resolve) {
+                Ok(entry) => (entry, None),
+                Err(thrown) => {
+                    let error = self.catch_only(thrown, Exception::Linkage)?;
+                    (Entry::Failed(Global::new(error)), Some(error))
+                }
+            };
+            if cell.set(Box::new(entry)).is_ok() {
+                vm().events.emit(Event::Resolved { class, index, entry: cell.get().expect("it was just set") });
+                failure.map_or(Ok(()), |error| Err(self.throw_object(error)))?;
+            }
+        }
+        match cell.get().expect("some thread has set it") {
+            Entry::Failed(error) => Err(self.repeat_failure(error).unwrap_or_else(|thrown| thrown)),
+            entry => Ok(entry),
+        }
+    }
+
+    /// Throws a new error with the class, message and cause of an earlier one, and this thread's stack trace.
+    #[cold]
+    fn repeat_failure(&self, error: &Global) -> Result<crate::Thrown> {
+        let first = error.get(self).expect("a failed entry has its error");
+        let known = vm().known();
+        let again =
+            self.construct(first.class(), "(Ljava/lang/String;)V", &[known.throwable_message.of(first).get(self)])?;
+        let cause = known.throwable_cause.of(first).get(self);
+        // A throwable that is its own cause has none.
+        if cause != first.into() {
+            known.throwable_cause.of(again).set(cause);
+        }
+        Ok(self.throw_object(again))
+    }
+}
+
+impl fmt::Display for Entry {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Class(class) => write!(f, "class {class}"),
+            Self::Field(field) => write!(f, "field {field}"),
+            Self::Method(resolved) => write!(f, "method {}", resolved.method),
+            Self::Constant(_) => f.write_str("a constant"),
+            Self::Failed(error) => match error.slot().get() {
+                Some(error) => write!(f, "failure with {}", error.class()),
+                None => f.write_str("failure"),
+            },
+        }
+    }
+}

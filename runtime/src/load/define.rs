@@ -1,0 +1,198 @@
+//! Deriving a class from its class file (JVMS 5.3.5).
+
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use bytes::Bytes;
+use cortado_classfile::ClassFile;
+use rustc_hash::FxHashSet;
+
+use crate::class::{Class, Definition, Form, MemberIndex, Method};
+use crate::events::Event;
+use crate::link::{Initialization, PoolCache, layout, vtable};
+use crate::memory::{MetaBox, MetaSlice};
+use crate::{AccessFlags, ClassRef, Exception, Fault, Global, LoaderRef, Local, Result, Thread, vm};
+
+/// How a class file comes to be defined.
+#[derive(Clone, Copy)]
+pub struct Origin<'a> {
+    pub loader: LoaderRef,
+    /// The name that the class must have. A hidden class takes this name instead of its own.
+    pub name: Option<&'a str>,
+    pub hidden: bool,
+    /// Made by the JDK itself, and so neither checked nor verified.
+    pub trusted: bool,
+    /// The nest that a hidden class joins.
+    pub nest_host: Option<ClassRef>,
+}
+
+impl Thread {
+    pub(super) fn define_boot_class(&self, name: &str, bytes: Bytes) -> Result<ClassRef> {
+        let origin =
+            Origin { loader: vm().loaders.boot(), name: Some(name), hidden: false, trusted: true, nest_host: None };
+        // Threads may race to define a boot class. No Java code can tell, and the first to finish wins.
+        Ok(publish(self.derive(bytes, origin)?).unwrap_or_else(|winner| winner))
+    }
+
+    /// Defines a class. `prepare` sees its `Class` object before any other thread can.
+    pub fn define_class(
+        &self,
+        bytes: Bytes,
+        origin: Origin,
+        prepare: impl FnOnce(Local) -> Result<()>,
+    ) -> Result<ClassRef> {
+        origin.loader.serialized(self, || {
+            let class = self.derive(bytes, origin)?;
+            prepare(class.mirror(self)?)?;
+            publish(class).map_err(|holder| {
+                let (loader, origin) = (origin.loader, holder.describe_origin());
+                let what = if holder.is_interface() { "interface" } else { "class" };
+                let message = format!(
+                    "loader {loader} attempted duplicate {what} definition for {holder}. ({holder} is in {origin})"
+                );
+                self.throw(Exception::Linkage, message)
+            })
+        })
+    }
+
+    fn derive(&self, bytes: Bytes, origin: Origin) -> Result<MetaBox<Class>> {
+        let file = ClassFile::parse(bytes).map_err(|error| {
+            let unsupported = error.is_unsupported_version();
+            let exception = if unsupported { Exception::UnsupportedClassVersion } else { Exception::ClassFormat };
+            self.throw(exception, format_args!("{error} in class file {}", origin.name.unwrap_or("<Unknown>")))
+        })?;
+        let name = match origin.name {
+            name if origin.hidden => hidden_name(name.unwrap_or(file.name())),
+            Some(name) if name != file.name() => {
+                return Err(
+                    self.throw(Exception::NoClassDefFound, format_args!("{name} (wrong name: {})", file.name()))
+                );
+            }
+            _ => file.name().into(),
+        };
+        let (superclass, interfaces) = self.load_supertypes(&file, origin.loader, &name)?;
+
+        let fields = layout::plan(&file, superclass, origin.loader.is_boot());
+        // SAFETY: the members only store the pointer to their class.
+        let class = unsafe {
+            MetaBox::new_cyclic(|class| Class {
+                fields: fields.build(class),
+                methods: MetaSlice::from_fn(file.methods.len(), |at| {
+                    Method::declared(class, at as u16, file.method_access(&file.methods[at]))
+                }),
+                members: MemberIndex::new(&file),
+                interface_methods: vtable::count_interface_methods(&file),
+                ..Class::memberless(name, origin.loader, file.access, superclass, interfaces, {
+                    Form::Defined(Box::new(Definition {
+                        pool: PoolCache::new(file.pool.len()),
+                        file,
+                        hidden: origin.hidden,
+                        trusted: origin.trusted,
+                        nest_host: origin.nest_host.map_or_else(OnceLock::new, OnceLock::from),
+                        fields_end: fields.end,
+                        holes: fields.holes.into(),
+                        _statics: fields.statics,
+                        _reference_statics: fields.reference_statics.into(),
+                    }))
+                })
+            })
+        };
+        vtable::build_hub(&class).map_err(|fault| self.raise(fault))?;
+        Ok(class)
+    }
+
+    fn load_supertypes(
+        &self,
+        file: &ClassFile,
+        loader: LoaderRef,
+        name: &str,
+    ) -> Result<(Option<ClassRef>, Box<[ClassRef]>)> {
+        if self.defining.borrow().iter().any(|(other_loader, other)| *other_loader == loader && **other == *name) {
+            return Err(self.throw(Exception::ClassCircularity, name));
+        }
+        if self.native_stack_exhausted() {
+            return Err(self.overflow_stack());
+        }
+        let load = |supertype: &str, as_interface| {
+            let supertype = self.load_class(loader, supertype)?;
+            check_supertype(name, loader, supertype, as_interface).map_err(|fault| self.raise(fault))?;
+            Ok(supertype)
+        };
+        self.defining.borrow_mut().push((loader, name.into()));
+        let interfaces = file.interface_names().map(|interface| load(interface, true)).collect::<Result<_>>();
+        let loaded = interfaces.and_then(|interfaces| {
+            Ok((file.super_name().map(|superclass| load(superclass, false)).transpose()?, interfaces))
+        });
+        self.defining.borrow_mut().pop();
+        loaded
+    }
+}
+
+fn hidden_name(name: &str) -> Box<str> {
+    static NEXT: AtomicU64 = AtomicU64::new(0x8_0000_0000);
+    format!("{name}+{:#018x}", NEXT.fetch_add(1, Ordering::Relaxed)).into()
+}
+
+fn check_supertype(name: &str, loader: LoaderRef, supertype: ClassRef, as_interface: bool) -> Result<(), Fault> {
+    let dotted = || name.replace('/', ".");
+    let incompatible =
+        |problem| Err(Fault::new(Exception::IncompatibleClassChange, format!("class {} {problem}", dotted())));
+    match (as_interface, supertype.is_interface()) {
+        (true, false) => return incompatible(format!("can not implement {supertype}, because it is not an interface")),
+        (false, true) => return incompatible(format!("has interface {supertype} as super class")),
+        _ if supertype.access.contains(AccessFlags::FINAL) => {
+            return incompatible(format!("cannot inherit from final class {supertype}"));
+        }
+        _ => {}
+    }
+    let package = name.rsplit_once('/').map_or("", |(package, _)| package);
+    if supertype.access.contains(AccessFlags::PUBLIC)
+        || (supertype.loader == loader && supertype.package() == package)
+        || supertype.is_reflection_accessor()
+    {
+        return Ok(());
+    }
+    let role = if as_interface { "superinterface" } else { "superclass" };
+    Err(Fault::new(Exception::IllegalAccess, format!("class {} cannot access its {role} {supertype}", dotted())))
+}
+
+fn publish(class: MetaBox<Class>) -> Result<ClassRef, ClassRef> {
+    let loader = class.loader;
+    loader.adopt(class).inspect(|&class| vm().events.emit(Event::Loaded { class }))
+}
+
+impl Class {
+    /// A class with no members, and no hub yet.
+    pub(super) fn memberless(
+        name: Box<str>,
+        loader: LoaderRef,
+        access: AccessFlags,
+        superclass: Option<ClassRef>,
+        interfaces: Box<[ClassRef]>,
+        form: Form,
+    ) -> Self {
+        let declared = interfaces.iter().flat_map(|direct| std::iter::once(direct).chain(&direct.get().all_interfaces));
+        let inherited = superclass.iter().flat_map(|superclass| &superclass.get().all_interfaces);
+        let mut seen = FxHashSet::default();
+        Self {
+            name,
+            loader,
+            access,
+            all_interfaces: declared.chain(inherited).copied().filter(|&interface| seen.insert(interface)).collect(),
+            interfaces,
+            superclass,
+            depth: superclass.map_or(0, |superclass| superclass.depth + 1),
+            initialization: Initialization::new(!matches!(form, Form::Defined(_))),
+            form,
+            fields: MetaSlice::empty(),
+            methods: MetaSlice::empty(),
+            members: MemberIndex::default(),
+            interface_methods: 0,
+            hub: OnceLock::new(),
+            mirror: Global::empty(),
+            array_class: OnceLock::new(),
+            linkers: Default::default(),
+            revocations: Default::default(),
+        }
+    }
+}

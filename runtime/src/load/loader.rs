@@ -1,0 +1,141 @@
+//! Class loaders as the VM sees them: a name space, and the owner of the classes defined in it.
+
+use std::fmt;
+
+use parking_lot::{Mutex, RwLock};
+use rustc_hash::FxHashMap;
+
+use crate::class::Class;
+use crate::memory::{Meta, MetaBox};
+use crate::{ClassRef, Global, Local, Result, Thread, Value, vm};
+
+pub type LoaderRef = Meta<Loader>;
+
+pub struct Loader {
+    /// Empty for the boot loader.
+    object: Global,
+    /// As `ClassLoader.nameAndId` has it.
+    name: String,
+    privileged: bool,
+    parallel_capable: bool,
+    /// Every class for which this loader has been recorded as an initiating loader.
+    classes: RwLock<FxHashMap<&'static str, ClassRef>>,
+    defined: Mutex<Vec<MetaBox<Class>>>,
+}
+
+/// All the loaders there are.
+pub struct Loaders {
+    boot: MetaBox<Loader>,
+    others: Mutex<Vec<MetaBox<Loader>>>,
+}
+
+impl Loaders {
+    pub(crate) fn new() -> Self {
+        let boot = Loader::new(Global::empty(), "'bootstrap'".into(), true, true);
+        Self { boot: MetaBox::new(boot), others: Mutex::default() }
+    }
+
+    #[inline]
+    pub fn boot(&self) -> LoaderRef {
+        self.boot.as_meta()
+    }
+
+    pub fn all(&self) -> Vec<LoaderRef> {
+        std::iter::once(&self.boot).chain(self.others.lock().iter()).map(MetaBox::as_meta).collect()
+    }
+
+    /// The loader behind a `ClassLoader` object; `null` is the boot loader.
+    pub fn of(&self, thread: &Thread, object: Option<Local>) -> LoaderRef {
+        let Some(object) = object else { return self.boot() };
+        let field = vm().known().loader_data;
+        let mut others = self.others.lock();
+        // SAFETY: only this function writes the field.
+        if let Some(loader) = unsafe { LoaderRef::from_address(field.of(object).get(thread).int() as u32) } {
+            return loader;
+        }
+        let read = |name| field.class.field_named(name).and_then(|field| field.of(object).get(thread).reference());
+        let loader = MetaBox::new(Loader::new(
+            Global::new(object),
+            read("nameAndId").map_or_else(|| object.class().to_string(), Local::text),
+            &*object.class().name == "jdk/internal/loader/ClassLoaders$PlatformClassLoader",
+            read("parallelLockMap").is_some(),
+        ));
+        let pointer = loader.as_meta();
+        field.of(object).set(pointer.address() as i32);
+        others.push(loader);
+        pointer
+    }
+}
+
+impl Loader {
+    fn new(object: Global, name: String, privileged: bool, parallel_capable: bool) -> Self {
+        Self { object, name, privileged, parallel_capable, classes: RwLock::default(), defined: Mutex::default() }
+    }
+
+    pub fn is_boot(&self) -> bool {
+        Meta::of(self) == vm().loaders.boot()
+    }
+
+    /// Whether this is the boot or the platform loader, whose classes may use the VM's own annotations.
+    pub fn is_privileged(&self) -> bool {
+        self.privileged
+    }
+
+    pub fn object(&self, thread: &Thread) -> Option<Local> {
+        self.object.get(thread)
+    }
+
+    /// The class that this loader already has for a name that is not an array's.
+    pub fn find_loaded(&self, name: &str) -> Option<ClassRef> {
+        self.classes.read().get(name).copied()
+    }
+
+    /// The classes that this loader defined, in order, hidden ones included.
+    pub fn defined_classes(&self) -> Vec<ClassRef> {
+        self.defined.lock().iter().map(MetaBox::as_meta).collect()
+    }
+
+    /// Records this loader as an initiating loader of `class`. If it already has a class of that name, that one stays,
+    /// and is returned.
+    fn record(&self, class: ClassRef) -> ClassRef {
+        *self.classes.write().entry(&class.get().name).or_insert(class)
+    }
+
+    /// Takes ownership of a new class, unless its name is taken: then the class that has it is the error.
+    pub(super) fn adopt(&self, class: MetaBox<Class>) -> Result<ClassRef, ClassRef> {
+        let new = class.as_meta();
+        let holder = if class.is_hidden() { new } else { self.record(new) };
+        if holder != new {
+            return Err(holder);
+        }
+        self.defined.lock().push(class);
+        Ok(new)
+    }
+
+    /// Calls `loadClass` (JVMS 5.3.2).
+    pub(super) fn ask(&self, thread: &Thread, object: Local, name: &str) -> Result<Option<ClassRef>> {
+        let load = || {
+            if let Some(class) = self.find_loaded(name) {
+                return Ok(Some(class));
+            }
+            let args = [Value::from(object), thread.new_string(&name.replace('/', "."))?.into()];
+            let mirror = thread.call_method("loadClass", "(Ljava/lang/String;)Ljava/lang/Class;", &args)?.reference();
+            Ok(mirror.map(Local::mirrored_class).filter(|class| &*class.name == name).map(|class| self.record(class)))
+        };
+        self.serialized(thread, load)
+    }
+
+    /// Runs `body` under the loader's own lock, unless the loader has declared that it needs none.
+    pub(super) fn serialized<T>(&self, thread: &Thread, body: impl FnOnce() -> Result<T>) -> Result<T> {
+        match self.object(thread).filter(|_| !self.parallel_capable) {
+            Some(object) => thread.synchronized(object, body),
+            None => body(),
+        }
+    }
+}
+
+impl fmt::Display for Loader {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.name)
+    }
+}

@@ -1,0 +1,57 @@
+//! The fixed map of the low address space.
+//!
+//! Metadata lies below 1 GB, so 32 bits name a class, a method or a static field in an object header, a vtable or a
+//! machine instruction. The heap lies below 32 GB, so 32 bits name an 8-byte-aligned object, with no base to add.
+
+mod meta;
+
+use std::io;
+use std::ops::Range;
+
+pub use meta::{Meta, MetaBox, MetaSlice};
+
+/// One byte for each card of the addresses below the heap's end.
+pub const CARDS: Range<usize> = 0x0400_0000..0x0800_0000;
+/// The cells of [`Global`](crate::Global) handles.
+pub const STRONG_ROOTS: Range<usize> = CARDS.end..0x0c00_0000;
+/// The cells of [`Weak`](crate::Weak) handles.
+pub const WEAK_ROOTS: Range<usize> = STRONG_ROOTS.end..0x1000_0000;
+pub const METADATA: Range<usize> = WEAK_ROOTS.end..0x4000_0000;
+pub const HEAP: Range<usize> = METADATA.end..0x8_0000_0000;
+
+/// A multiple of every page size that Linux uses on our targets.
+pub const PAGE: usize = 64 << 10;
+
+/// Maps zeroed memory at `range`, which takes up no room until it is touched.
+pub(crate) fn reserve(range: Range<usize>) -> io::Result<()> {
+    let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE | libc::MAP_FIXED_NOREPLACE;
+    // SAFETY: `MAP_FIXED_NOREPLACE` fails rather than replace another mapping.
+    let start = unsafe { libc::mmap(range.start as _, range.len(), libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0) };
+    if start as usize == range.start { Ok(()) } else { Err(io::Error::last_os_error()) }
+}
+
+/// Gives the whole pages inside `range` back to the system. They read as zeros afterwards.
+///
+/// # Safety
+/// The range must be reserved, and hold nothing that is still needed.
+pub(crate) unsafe fn release(range: Range<usize>) {
+    let pages = range.start.next_multiple_of(PAGE)..range.end / PAGE * PAGE;
+    if !pages.is_empty() {
+        // SAFETY: the caller's promise.
+        unsafe { libc::madvise(pages.start as _, pages.len(), libc::MADV_DONTNEED) };
+    }
+}
+
+/// Asks for huge pages in a reserved range. The system is free to refuse.
+pub(crate) fn prefer_huge_pages(range: Range<usize>) {
+    // SAFETY: the advice changes no contents.
+    unsafe { libc::madvise(range.start as _, range.len(), libc::MADV_HUGEPAGE) };
+}
+
+/// The memory that this process may use: the machine's, or its control group's limit if that is lower.
+pub fn available() -> usize {
+    // SAFETY: `sysconf` has no preconditions.
+    let physical = unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) * libc::sysconf(libc::_SC_PAGESIZE) } as usize;
+    let limit = std::fs::read_to_string("/sys/fs/cgroup/memory.max").ok().and_then(|text| text.trim().parse().ok());
+    physical.min(limit.unwrap_or(usize::MAX))
+}

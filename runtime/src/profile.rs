@@ -1,0 +1,193 @@
+//! What the interpreter and baseline code have seen a method do.
+//!
+//! Counters are bumped with plain loads and stores: a lost update costs a little accuracy and nothing else. They lie
+//! in low memory, so that one 32-bit operand names one.
+
+use std::sync::atomic::{AtomicU16, AtomicU32, Ordering::Relaxed};
+
+use cortado_regcode::{Callee, Insn, InsnIndex, RegisterCode};
+
+use crate::Storage;
+use crate::class::HubRef;
+use crate::memory::{Meta, MetaSlice};
+
+#[derive(Default)]
+#[repr(transparent)]
+pub struct Count(AtomicU32);
+
+impl Count {
+    #[inline(always)]
+    pub fn get(&self) -> u32 {
+        self.0.load(Relaxed)
+    }
+
+    #[inline(always)]
+    pub fn set(&self, value: u32) {
+        self.0.store(value, Relaxed);
+    }
+
+    #[inline(always)]
+    pub fn bump(&self) -> u32 {
+        let value = self.get().wrapping_add(1);
+        self.set(value);
+        value
+    }
+}
+
+/// Counts calls of a method or trips round a loop, and says when the compiler wants to hear of them.
+#[repr(C)]
+pub struct Counter {
+    pub count: Count,
+    pub due: Count,
+}
+
+impl Counter {
+    #[inline(always)]
+    pub fn tick(&self) -> bool {
+        self.count.bump() >= self.due.get()
+    }
+}
+
+#[repr(C)]
+pub struct BranchProfile {
+    pub taken: Count,
+    pub not_taken: Count,
+}
+
+#[repr(C)]
+pub struct TypeRow {
+    /// The address of a hub, or 0.
+    pub hub: Count,
+    pub count: Count,
+}
+
+/// The first few classes of a call's receiver or of a tested value.
+#[repr(C)]
+pub struct TypeProfile {
+    pub rows: [TypeRow; Self::ROWS],
+    pub others: Count,
+    pub nulls: Count,
+}
+
+impl TypeProfile {
+    pub const ROWS: usize = 6;
+
+    #[inline(always)]
+    pub fn record(&self, hub: Option<HubRef>) {
+        let Some(hub) = hub else {
+            self.nulls.bump();
+            return;
+        };
+        for row in &self.rows {
+            if row.hub.get() == 0 {
+                row.hub.set(hub.address());
+            }
+            if row.hub.get() == hub.address() {
+                row.count.bump();
+                return;
+            }
+        }
+        self.others.bump();
+    }
+
+    pub fn seen(&self) -> impl Iterator<Item = (HubRef, u32)> {
+        // SAFETY: only `record` writes a row's hub.
+        self.rows.iter().filter_map(|row| Some((unsafe { HubRef::from_address(row.hub.get()) }?, row.count.get())))
+    }
+}
+
+pub struct Profile {
+    /// The invocation counter, and then each instruction's record.
+    words: MetaSlice<Count>,
+    sites: Box<[Site]>,
+}
+
+struct Site {
+    start: u32,
+    /// Bit 0 says that the instruction has thrown. The compiler uses the rest for speculations that failed here.
+    notes: AtomicU16,
+}
+
+/// What is recorded for an instruction.
+pub enum Record<'a> {
+    None,
+    Branch(&'a BranchProfile),
+    /// One count for each case, and then the default's.
+    Switch(&'a [Count]),
+    Loop(&'a Counter),
+    Types(&'a TypeProfile),
+}
+
+fn profiles_types(insn: &Insn) -> bool {
+    match insn {
+        Insn::Invoke(call) => matches!(call.callee, Callee::Virtual(_) | Callee::Interface(_)),
+        Insn::CheckCast { .. } | Insn::InstanceOf { .. } | Insn::ArrayStore { storage: Storage::Ref, .. } => true,
+        _ => false,
+    }
+}
+
+fn words_for(insn: &Insn) -> usize {
+    let bytes = match insn {
+        Insn::Branch { .. } => size_of::<BranchProfile>(),
+        Insn::Switch { table, .. } => (table.cases.len() + 1) * size_of::<Count>(),
+        Insn::LoopHeader => size_of::<Counter>(),
+        _ if profiles_types(insn) => size_of::<TypeProfile>(),
+        _ => 0,
+    };
+    bytes / size_of::<Count>()
+}
+
+impl Profile {
+    pub const THREW: u16 = 1;
+
+    pub(crate) fn new(code: &RegisterCode) -> Self {
+        let mut end = size_of::<Counter>() / size_of::<Count>();
+        let site = |insn| {
+            let start = end as u32;
+            end += words_for(insn);
+            Site { start, notes: AtomicU16::new(0) }
+        };
+        let sites = code.insns.iter().map(site).collect();
+        Self { sites, words: MetaSlice::from_fn(end, |_| Count::default()) }
+    }
+
+    fn view<T>(&self, start: u32) -> &T {
+        let words = &self.words[start as usize..][..size_of::<T>() / size_of::<Count>()];
+        // SAFETY: every record is a `repr(C)` struct of counts.
+        unsafe { &*words.as_ptr().cast() }
+    }
+
+    pub fn invocations(&self) -> &Counter {
+        self.view(0)
+    }
+
+    pub fn record(&self, code: &RegisterCode, at: InsnIndex) -> Record<'_> {
+        let start = self.sites[at.index()].start;
+        match &code[at] {
+            Insn::Branch { .. } => Record::Branch(self.view(start)),
+            insn @ Insn::Switch { .. } => Record::Switch(&self.words[start as usize..][..words_for(insn)]),
+            Insn::LoopHeader => Record::Loop(self.view(start)),
+            insn if profiles_types(insn) => Record::Types(self.view(start)),
+            _ => Record::None,
+        }
+    }
+
+    /// The address of an instruction's record.
+    pub fn address(&self, at: InsnIndex) -> u32 {
+        self.words.address() + self.sites[at.index()].start * size_of::<Count>() as u32
+    }
+
+    pub fn invocations_address(&self) -> u32 {
+        Meta::of(self.invocations()).address()
+    }
+
+    pub fn notes(&self, at: InsnIndex) -> u16 {
+        self.sites[at.index()].notes.load(Relaxed)
+    }
+
+    pub fn note(&self, at: InsnIndex, notes: u16) {
+        if self.notes(at) & notes != notes {
+            self.sites[at.index()].notes.fetch_or(notes, Relaxed);
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! Stack limits. One comparison with a limit serves both to catch overflow and to poll for a safepoint: to stop a
+//! thread, another sets its limits so that every comparison fails.
+
+use std::cell::Cell;
+use std::sync::atomic::Ordering;
+
+use crate::{Exception, Thread, Thrown, arch, interp, vm};
+
+/// Room beyond the limit of either stack in which to construct a `StackOverflowError`.
+const OVERFLOW_ROOM: usize = 96 << 10;
+/// Native stack below that, for code that does not check: natives, the VM, and the frame that notices the overflow.
+const NATIVE_RESERVE: usize = 512 << 10;
+/// Calls between tiers put Rust frames on the native stack, so it gets a multiple of the size asked for.
+const NATIVE_FACTOR: usize = 2;
+
+pub fn native_stack_size(stack_size: usize) -> usize {
+    NATIVE_FACTOR * stack_size + OVERFLOW_ROOM + NATIVE_RESERVE
+}
+
+/// The interpreter checks where a frame starts, not where it ends, so the largest frame must fit past the limit.
+pub fn java_stack_size(stack_size: usize) -> usize {
+    stack_size + OVERFLOW_ROOM + 2 * interp::MAX_FRAME_BYTES
+}
+
+pub struct Bounds {
+    native: usize,
+    java: usize,
+    overflowing: Cell<bool>,
+}
+
+impl Bounds {
+    pub fn new(java_stack: usize, stack_size: usize) -> Self {
+        let native = arch::stack_pointer().saturating_sub(NATIVE_FACTOR * stack_size);
+        Self { native, java: java_stack + stack_size, overflowing: Cell::new(false) }
+    }
+
+    #[inline]
+    fn current(&self) -> (usize, usize) {
+        let room = if self.overflowing.get() { OVERFLOW_ROOM } else { 0 };
+        (self.native - room, self.java + room)
+    }
+}
+
+impl Thread {
+    pub(super) fn trip_limits(&self) {
+        self.native_limit.store(usize::MAX, Ordering::SeqCst);
+        self.java_limit.store(0, Ordering::SeqCst);
+    }
+
+    pub(super) fn limits_are_tripped(&self) -> bool {
+        self.native_limit.load(Ordering::Relaxed) == usize::MAX || self.java_limit.load(Ordering::Relaxed) == 0
+    }
+
+    /// Undoes `trip_limits`, unless a stop is still wanted. A requester sets its flag before it trips the limits, and
+    /// this looks at the flag after restoring them, so no request is lost.
+    pub(super) fn restore_limits(&self) {
+        let (native, java) = self.bounds.current();
+        self.native_limit.store(native, Ordering::SeqCst);
+        self.java_limit.store(java, Ordering::SeqCst);
+        if self.stop_requested.load(Ordering::SeqCst) {
+            self.trip_limits();
+        }
+    }
+
+    /// The interpreter's fast check.
+    #[inline(always)]
+    pub(crate) fn is_past_java_limit(&self, frame: *const interp::Register) -> bool {
+        frame as usize > self.java_limit.load(Ordering::Relaxed)
+    }
+
+    #[inline]
+    pub(crate) fn java_stack_exhausted(&self, frame: *const interp::Register) -> bool {
+        frame as usize > self.bounds.current().1
+    }
+
+    #[inline]
+    pub fn native_stack_exhausted(&self) -> bool {
+        arch::stack_pointer() < self.bounds.current().0
+    }
+
+    /// Throws `StackOverflowError`.
+    #[cold]
+    pub fn overflow_stack(&self) -> Thrown {
+        if self.bounds.overflowing.replace(true) {
+            return self.throw_raw(vm().known().stack_overflow.slot().get().expect("it is made at start-up"));
+        }
+        self.restore_limits();
+        let thrown = self.raise(Exception::StackOverflow);
+        self.bounds.overflowing.set(false);
+        self.restore_limits();
+        thrown
+    }
+}
