@@ -87,11 +87,7 @@ impl Fault {
     }
 
     pub fn class_cast(from: ClassRef, to: ClassRef) -> Self {
-        let (here, there) = (from.describe_origin(), to.describe_origin());
-        let origins = match here == there {
-            true => format!("{from} and {to} are in {here}"),
-            false => format!("{from} is in {here}; {to} is in {there}"),
-        };
+        let origins = from.describe_origins(to);
         Self::new(Exception::ClassCast, format_args!("class {from} cannot be cast to class {to} ({origins})"))
     }
 }

@@ -8,8 +8,10 @@ use crate::{ClassRef, Exception, FieldRef, Global, Result, Storage, Thread, fata
 
 /// The fields, by name and descriptor, that the VM adds to a boot class. Reflection does not show them.
 pub(crate) fn injected_fields(class: &str) -> &'static [(&'static str, &'static str)] {
+    const OBJECT: &str = "Ljava/lang/Object;";
     match class {
-        "java/lang/Class" => &[("vmclass", "I")],
+        "java/lang/Class" => &[("vmclass", "I"), ("protectionDomain", OBJECT), ("signers", OBJECT)],
+        "java/lang/Module" => &[("vmmodule", "I")],
         "java/lang/ClassLoader" => &[("vmloader", "I")],
         "java/lang/invoke/MemberName" => &[("vmtarget", "I")],
         _ => &[],

@@ -3,6 +3,8 @@
 use std::fmt::Display;
 use std::sync::OnceLock;
 
+use cortado_classfile::{Release, Version};
+
 use crate::events::Events;
 use crate::heap::{self, Heap};
 use crate::host::{ClassLibrary, Compiler};
@@ -34,11 +36,18 @@ pub struct Config {
     pub stack_size: usize,
     /// Whether `Math.sin` and its kin may differ from `StrictMath` in the last bit.
     pub approximate_math: bool,
+    /// The class files that programs may define.
+    pub release: Release,
 }
 
 impl Default for Config {
     fn default() -> Self {
-        Self { heap: heap::Config::default(), stack_size: 1 << 20, approximate_math: true }
+        Self {
+            heap: heap::Config::default(),
+            stack_size: 1 << 20,
+            approximate_math: true,
+            release: Release { major: Version::LATEST, preview: false },
+        }
     }
 }
 

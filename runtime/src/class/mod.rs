@@ -19,6 +19,7 @@ use parking_lot::Mutex;
 use rustc_hash::FxBuildHasher;
 
 use crate::link::{Initialization, PoolCache};
+use crate::load::ModuleRef;
 use crate::memory::{Meta, MetaBox, MetaSlice};
 use crate::{AccessFlags, Global, LoaderRef, Storage};
 
@@ -56,6 +57,7 @@ pub struct Class {
     /// The internal name: `java/lang/String`, `[I`, `int`. A hidden class has `+` and a number after its file's name.
     pub name: Box<str>,
     pub loader: LoaderRef,
+    pub module: ModuleRef,
     pub access: AccessFlags,
     pub superclass: Option<ClassRef>,
     /// The direct superinterfaces.
@@ -120,6 +122,11 @@ impl MemberIndex {
         let matching = self.0.iter_hash(Self::spread(wanted)).filter(move |&&(hash, _)| hash == wanted);
         matching.filter_map(|&(_, index)| members.get(index as usize))
     }
+}
+
+/// The package of an internal name.
+pub(crate) fn package_of(name: &str) -> &str {
+    name.rsplit_once('/').map_or("", |(package, _)| package)
 }
 
 impl Class {
@@ -210,7 +217,7 @@ impl Class {
 
     /// The internal name of the package; for an array, its innermost element's.
     pub fn package(&self) -> &str {
-        self.innermost().get().name.rsplit_once('/').map_or("", |(package, _)| package)
+        package_of(&self.innermost().get().name)
     }
 
     /// Whether both are in one run-time package (JVMS 5.3).
@@ -240,11 +247,6 @@ impl Class {
     /// A field of this class or a superclass, injected ones included, whatever its type.
     pub fn field_named(&self, name: &str) -> Option<FieldRef> {
         self.ancestry().find_map(|class| class.fields.iter().find(|field| field.name() == name).map(Meta::of))
-    }
-
-    /// Where the class lives, as the messages of linkage errors and failed casts put it.
-    pub fn describe_origin(&self) -> String {
-        format!("unnamed module of loader {}", self.loader)
     }
 }
 

@@ -9,10 +9,6 @@ impl Class {
         self.ancestry().any(|class| &*class.name == "jdk/internal/reflect/MagicAccessorImpl" && class.loader.is_boot())
     }
 
-    pub fn can_access_class(&self, class: ClassRef) -> bool {
-        class.access.contains(AccessFlags::PUBLIC) || self.shares_package(class) || self.is_reflection_accessor()
-    }
-
     /// The host of the class's nest. A class whose claim to a nest does not hold is its own host.
     pub fn nest_host(&self, thread: &Thread) -> Result<ClassRef> {
         let this = self.as_meta();
@@ -60,6 +56,26 @@ impl Class {
                 || (access.contains(AccessFlags::PROTECTED) && self.is_subtype_of(holder) && related)
         };
         Ok(allowed || self.is_reflection_accessor())
+    }
+}
+
+impl Thread {
+    /// Throws unless `user` may name `class`.
+    pub fn check_class_access(&self, user: ClassRef, class: ClassRef) -> Result<()> {
+        let class = class.innermost();
+        let message = if class.access.contains(AccessFlags::PUBLIC) {
+            user.module.obstacle_to(class).map(|obstacle| {
+                let (here, there) = (user.module, class.module);
+                format!("class {user} (in {here}) cannot access class {class} (in {there}) because {obstacle}")
+            })
+        } else {
+            let refusal =
+                || format!("failed to access class {class} from class {user} ({})", class.describe_origins(user));
+            (!user.shares_package(class)).then(refusal)
+        };
+        message
+            .filter(|_| !user.is_reflection_accessor())
+            .map_or(Ok(()), |message| Err(self.throw(Exception::IllegalAccess, message)))
     }
 }
 

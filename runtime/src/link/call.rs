@@ -92,6 +92,17 @@ impl Fault {
     }
 }
 
+impl crate::class::Method {
+    /// Fails unless the method is static exactly if its caller expects it to be.
+    pub fn check_staticness(&self, wants_static: bool) -> Result<(), Fault> {
+        if self.is_static() == wants_static {
+            return Ok(());
+        }
+        let wanted = if wants_static { "Expected static" } else { "Expecting non-static" };
+        Err(Fault::new(Exception::IncompatibleClassChange, format!("{wanted} method '{}'", self.spelled())))
+    }
+}
+
 impl LinkedCall {
     fn new(caller: ClassRef, callee: Callee, resolved: &ResolvedMethod) -> Result<Self, Fault> {
         let &ResolvedMethod { referenced, method, .. } = resolved;
@@ -105,13 +116,7 @@ impl LinkedCall {
         if let Some(appendix) = &resolved.appendix {
             return Ok(Self { appendix: Some(appendix.address()), ..plain });
         }
-        if method.is_static() == plain.has_receiver {
-            let wanted = if plain.has_receiver { "Expecting non-static" } else { "Expected static" };
-            return Err(Fault::new(
-                Exception::IncompatibleClassChange,
-                format!("{wanted} method '{}'", method.spelled()),
-            ));
-        }
+        method.check_staticness(!plain.has_receiver)?;
         Ok(match callee {
             Callee::Special(_) if method.name() == "<init>" => plain,
             Callee::Special(_) => {

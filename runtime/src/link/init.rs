@@ -93,6 +93,9 @@ impl Thread {
             return Ok(());
         }
         class.superclass.iter().chain(&class.interfaces).try_for_each(|&supertype| self.link(supertype))?;
+        if !class.defined().trusted {
+            self.scope(|| self.verify(class))?;
+        }
         let (loaded, linked) = (State::Loaded as u8, State::Linked as u8);
         if class.initialization.state.compare_exchange(loaded, linked, Ordering::AcqRel, Ordering::Acquire).is_ok() {
             vm().events.emit(Event::Linked { class });

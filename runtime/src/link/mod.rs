@@ -10,6 +10,7 @@ pub(crate) mod layout;
 pub mod lookup;
 mod pool;
 mod resolve;
+mod verify;
 pub(crate) mod vtable;
 
 pub use call::{Dispatch, LinkedCall};

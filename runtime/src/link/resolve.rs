@@ -6,6 +6,7 @@ use cortado_regcode::{Element, Linker};
 use super::access::modifier;
 use super::{Entry, ResolvedConstant, ResolvedMethod, lookup};
 use crate::class::{Class, Method};
+use crate::load::constraints::constrain;
 use crate::memory::MetaBox;
 use crate::{
     AccessFlags, ClassRef, Exception, Fault, FieldRef, Global, MethodRef, PoolIndex, Result, Thread, Value, vm,
@@ -169,13 +170,7 @@ impl Thread {
         let name = file.pool.class_name(index).ok_or_else(|| self.wrong_entry(user, index))?;
         // A hidden class has no name to be found by, but may refer to itself.
         let class = if index == file.this_class { user } else { self.load_class(user.loader, name)? };
-        match user.can_access_class(class) {
-            true => Ok(class),
-            false => Err(self.throw(
-                Exception::IllegalAccess,
-                format_args!("failed to access class {} from class {user}", class.innermost()),
-            )),
-        }
+        self.check_class_access(user, class).map(|()| class)
     }
 
     fn look_up_field(&self, user: ClassRef, index: PoolIndex) -> Result<FieldRef> {
@@ -183,7 +178,15 @@ impl Thread {
         else {
             return Err(self.wrong_entry(user, index));
         };
-        self.find_accessible_field(Some(user), self.resolve_class(user, class)?, name, descriptor)
+        let field = self.find_accessible_field(Some(user), self.resolve_class(user, class)?, name, descriptor)?;
+        constrain(user, field.class, descriptor)
+            .map(|()| field)
+            .map_err(|conflict| self.violation("field", name, conflict))
+    }
+
+    fn violation(&self, sort: &str, member: &str, conflict: String) -> crate::Thrown {
+        let message = format!("loader constraint violation: when resolving {sort} '{member}' {conflict}");
+        self.throw(Exception::Linkage, message)
     }
 
     /// Field resolution from the point where the class is known. Without a `user`, access is not checked.
@@ -197,7 +200,11 @@ impl Thread {
         let field = lookup::field(class, name, descriptor).ok_or_else(|| self.throw(Exception::NoSuchField, name))?;
         match user {
             Some(user) if !user.can_access_member(self, class, field.class, field.access)? => {
-                let message = format!("class {user} tried to access {}field {field}", modifier(field.access));
+                let message = format!(
+                    "class {user} tried to access {}field {field} ({})",
+                    modifier(field.access),
+                    user.describe_origins(field.class)
+                );
                 Err(self.throw(Exception::IllegalAccess, message))
             }
             _ => Ok(field),
@@ -211,17 +218,23 @@ impl Thread {
             _ => return Err(self.wrong_entry(user, index)),
         };
         let referenced = self.resolve_class(user, member.class)?;
-        if referenced.is_interface() != wants_interface {
-            let (found, wanted) = if wants_interface { ("class", "interface") } else { ("interface", "class") };
-            let message = format!("Found {found} {referenced}, but {wanted} was expected");
-            return Err(self.throw(Exception::IncompatibleClassChange, message));
-        }
+        self.check_reference_sort(referenced, wants_interface)?;
         let method = self.find_accessible_method(Some(user), referenced, member.name, member.descriptor)?;
         if !method.is_signature_polymorphic() {
             return Ok(ResolvedMethod { referenced, method, appendix: None });
         }
         let adapter = vm().library.link_polymorphic(self, user, method, member.descriptor)?;
         Ok(ResolvedMethod::adapted(referenced, adapter))
+    }
+
+    /// The first step of method resolution and of interface method resolution.
+    pub fn check_reference_sort(&self, referenced: ClassRef, wants_interface: bool) -> Result<()> {
+        if referenced.is_interface() == wants_interface {
+            return Ok(());
+        }
+        let (found, wanted) = if wants_interface { ("class", "interface") } else { ("interface", "class") };
+        let message = format!("Found {found} {referenced}, but {wanted} was expected");
+        Err(self.throw(Exception::IncompatibleClassChange, message))
     }
 
     /// Method resolution from the point where the class is known. Without a `user`, access is not checked.
@@ -238,8 +251,17 @@ impl Thread {
         if let Some(user) = user
             && !user.can_access_member(self, class, method.class, access)?
         {
-            let message = format!("class {user} tried to access {}method '{}'", modifier(access), method.spelled());
+            let message = format!(
+                "class {user} tried to access {}method '{}' ({})",
+                modifier(access),
+                method.spelled(),
+                user.describe_origins(method.class)
+            );
             return Err(self.throw(Exception::IllegalAccess, message));
+        }
+        if let Some(user) = user.filter(|_| !method.is_signature_polymorphic()) {
+            let conflict = |conflict| self.violation("method", &method.spelled(), conflict);
+            constrain(user, method.class, descriptor).map_err(conflict)?;
         }
         match linker_named(name).filter(|_| method.is_signature_polymorphic()) {
             Some(linker) => self.specialize_linker(method, linker, descriptor),

@@ -40,6 +40,13 @@ fn is_package_private(method: MethodRef) -> bool {
     !method.access.intersects(AccessFlags::PUBLIC | AccessFlags::PROTECTED)
 }
 
+impl crate::class::Method {
+    /// Whether a method of a subclass with the same name and descriptor overrides this one directly.
+    pub(super) fn can_be_overridden_in(&self, subclass: ClassRef) -> bool {
+        self.is_overridable_kind() && (!is_package_private(self.as_meta()) || subclass.shares_package(self.class))
+    }
+}
+
 fn build_vtable(class: &Class) -> Result<Vec<MethodRef>, Fault> {
     let mut vtable = class.superclass.map_or_else(Vec::new, |superclass| superclass.hub().vtable().to_vec());
     let methods = class.methods.iter().filter(|method| method.is_overridable_kind()).map(|method| method.as_meta());
@@ -50,9 +57,7 @@ fn build_vtable(class: &Class) -> Result<Vec<MethodRef>, Fault> {
     for method in methods {
         let key = MemberKey::new(method.name(), method.descriptor());
         let inherited = class.ancestry().skip(1).filter_map(|ancestor| ancestor.own_method(key));
-        let overridden = inherited.filter(|&other| {
-            other.is_overridable_kind() && (!is_package_private(other) || class.shares_package(other.class))
-        });
+        let overridden = inherited.filter(|other| other.can_be_overridden_in(class.as_meta()));
         let mut own_slot = None;
         for other in overridden {
             if other.access.contains(AccessFlags::FINAL) {

@@ -7,7 +7,8 @@ use bytes::Bytes;
 use cortado_classfile::ClassFile;
 use rustc_hash::FxHashSet;
 
-use crate::class::{Class, Definition, Form, MemberIndex, Method};
+use super::supertypes::Subtype;
+use crate::class::{Class, Definition, Form, MemberIndex, Method, package_of};
 use crate::events::Event;
 use crate::link::{Initialization, PoolCache, layout, vtable};
 use crate::memory::{MetaBox, MetaSlice};
@@ -31,7 +32,7 @@ impl Thread {
         let origin =
             Origin { loader: vm().loaders.boot(), name: Some(name), hidden: false, trusted: true, nest_host: None };
         // Threads may race to define a boot class. No Java code can tell, and the first to finish wins.
-        Ok(publish(self.derive(bytes, origin)?).unwrap_or_else(|winner| winner))
+        Ok(publish(self.derive(bytes, origin)?).map_err(|fault| self.raise(fault))?.unwrap_or_else(|winner| winner))
     }
 
     /// Defines a class. `prepare` sees its `Class` object before any other thread can.
@@ -44,7 +45,7 @@ impl Thread {
         origin.loader.serialized(self, || {
             let class = self.derive(bytes, origin)?;
             prepare(class.mirror(self)?)?;
-            publish(class).map_err(|holder| {
+            publish(class).map_err(|fault| self.raise(fault))?.map_err(|holder| {
                 let (loader, origin) = (origin.loader, holder.describe_origin());
                 let what = if holder.is_interface() { "interface" } else { "class" };
                 let message = format!(
@@ -56,11 +57,7 @@ impl Thread {
     }
 
     fn derive(&self, bytes: Bytes, origin: Origin) -> Result<MetaBox<Class>> {
-        let file = ClassFile::parse(bytes).map_err(|error| {
-            let unsupported = error.is_unsupported_version();
-            let exception = if unsupported { Exception::UnsupportedClassVersion } else { Exception::ClassFormat };
-            self.throw(exception, format_args!("{error} in class file {}", origin.name.unwrap_or("<Unknown>")))
-        })?;
+        let file = self.parse(bytes, origin)?;
         let name = match origin.name {
             name if origin.hidden => hidden_name(name.unwrap_or(file.name())),
             Some(name) if name != file.name() => {
@@ -70,7 +67,12 @@ impl Thread {
             }
             _ => file.name().into(),
         };
-        let (superclass, interfaces) = self.load_supertypes(&file, origin.loader, &name)?;
+        if name.starts_with("java/") && !origin.loader.is_privileged() {
+            let package = package_of(&name).replace('/', ".");
+            return Err(self.throw(Exception::Security, format_args!("Prohibited package name: {package}")));
+        }
+        let subtype = Subtype { file: &file, loader: origin.loader, name: &name, trusted: origin.trusted };
+        let (superclass, interfaces) = subtype.load_supertypes(self)?;
 
         let fields = layout::plan(&file, superclass, origin.loader.is_boot());
         // SAFETY: the members only store the pointer to their class.
@@ -101,30 +103,17 @@ impl Thread {
         Ok(class)
     }
 
-    fn load_supertypes(
-        &self,
-        file: &ClassFile,
-        loader: LoaderRef,
-        name: &str,
-    ) -> Result<(Option<ClassRef>, Box<[ClassRef]>)> {
-        if self.defining.borrow().iter().any(|(other_loader, other)| *other_loader == loader && **other == *name) {
-            return Err(self.throw(Exception::ClassCircularity, name));
-        }
-        if self.native_stack_exhausted() {
-            return Err(self.overflow_stack());
-        }
-        let load = |supertype: &str, as_interface| {
-            let supertype = self.load_class(loader, supertype)?;
-            check_supertype(name, loader, supertype, as_interface).map_err(|fault| self.raise(fault))?;
-            Ok(supertype)
-        };
-        self.defining.borrow_mut().push((loader, name.into()));
-        let interfaces = file.interface_names().map(|interface| load(interface, true)).collect::<Result<_>>();
-        let loaded = interfaces.and_then(|interfaces| {
-            Ok((file.super_name().map(|superclass| load(superclass, false)).transpose()?, interfaces))
-        });
-        self.defining.borrow_mut().pop();
-        loaded
+    fn parse(&self, bytes: Bytes, origin: Origin) -> Result<ClassFile> {
+        let parsed =
+            if origin.trusted { ClassFile::parse(bytes) } else { ClassFile::parse_checked(bytes, vm().config.release) };
+        parsed.map_err(|error| {
+            let exception = match &error {
+                error if error.is_module() => return self.throw(Exception::NoClassDefFound, error),
+                error if error.is_unsupported_version() => Exception::UnsupportedClassVersion,
+                _ => Exception::ClassFormat,
+            };
+            self.throw(exception, format_args!("{error} in class file {}", origin.name.unwrap_or("<Unknown>")))
+        })
     }
 }
 
@@ -133,32 +122,10 @@ fn hidden_name(name: &str) -> Box<str> {
     format!("{name}+{:#018x}", NEXT.fetch_add(1, Ordering::Relaxed)).into()
 }
 
-fn check_supertype(name: &str, loader: LoaderRef, supertype: ClassRef, as_interface: bool) -> Result<(), Fault> {
-    let dotted = || name.replace('/', ".");
-    let incompatible =
-        |problem| Err(Fault::new(Exception::IncompatibleClassChange, format!("class {} {problem}", dotted())));
-    match (as_interface, supertype.is_interface()) {
-        (true, false) => return incompatible(format!("can not implement {supertype}, because it is not an interface")),
-        (false, true) => return incompatible(format!("has interface {supertype} as super class")),
-        _ if supertype.access.contains(AccessFlags::FINAL) => {
-            return incompatible(format!("cannot inherit from final class {supertype}"));
-        }
-        _ => {}
-    }
-    let package = name.rsplit_once('/').map_or("", |(package, _)| package);
-    if supertype.access.contains(AccessFlags::PUBLIC)
-        || (supertype.loader == loader && supertype.package() == package)
-        || supertype.is_reflection_accessor()
-    {
-        return Ok(());
-    }
-    let role = if as_interface { "superinterface" } else { "superclass" };
-    Err(Fault::new(Exception::IllegalAccess, format!("class {} cannot access its {role} {supertype}", dotted())))
-}
-
-fn publish(class: MetaBox<Class>) -> Result<ClassRef, ClassRef> {
+/// Makes a new class known, or gives the class that already has its name.
+fn publish(class: MetaBox<Class>) -> Result<Result<ClassRef, ClassRef>, Fault> {
     let loader = class.loader;
-    loader.adopt(class).inspect(|&class| vm().events.emit(Event::Loaded { class }))
+    Ok(loader.adopt(class)?.inspect(|&class| vm().events.emit(Event::Loaded { class })))
 }
 
 impl Class {
@@ -175,6 +142,11 @@ impl Class {
         let inherited = superclass.iter().flat_map(|superclass| &superclass.get().all_interfaces);
         let mut seen = FxHashSet::default();
         Self {
+            module: match form {
+                Form::Defined(_) => loader.module_of(package_of(&name)),
+                Form::Array { element } => element.module,
+                Form::Primitive(_) => vm().loaders.base_module(),
+            },
             name,
             loader,
             access,

@@ -5,9 +5,11 @@ use std::fmt;
 use parking_lot::{Mutex, RwLock};
 use rustc_hash::FxHashMap;
 
+use super::constraints::Constraints;
+use super::modules::{Module, ModuleRef, ModuleTable};
 use crate::class::Class;
 use crate::memory::{Meta, MetaBox};
-use crate::{ClassRef, Global, Local, Result, Thread, Value, vm};
+use crate::{ClassRef, Exception, Fault, Global, Local, Result, Thread, Value, vm};
 
 pub type LoaderRef = Meta<Loader>;
 
@@ -21,23 +23,36 @@ pub struct Loader {
     /// Every class for which this loader has been recorded as an initiating loader.
     classes: RwLock<FxHashMap<&'static str, ClassRef>>,
     defined: Mutex<Vec<MetaBox<Class>>>,
+    pub(super) modules: ModuleTable,
 }
 
 /// All the loaders there are.
 pub struct Loaders {
     boot: MetaBox<Loader>,
     others: Mutex<Vec<MetaBox<Loader>>>,
+    base_module: MetaBox<Module>,
+    pub(super) constraints: Constraints,
 }
 
 impl Loaders {
     pub(crate) fn new() -> Self {
         let boot = Loader::new(Global::empty(), "'bootstrap'".into(), true, true);
-        Self { boot: MetaBox::new(boot), others: Mutex::default() }
+        Self {
+            boot: MetaBox::new(boot),
+            others: Mutex::default(),
+            base_module: Module::new(Some("java.base")),
+            constraints: Constraints::default(),
+        }
     }
 
     #[inline]
     pub fn boot(&self) -> LoaderRef {
         self.boot.as_meta()
+    }
+
+    /// `java.base`, which holds every boot class until the library has defined the other modules.
+    pub fn base_module(&self) -> ModuleRef {
+        self.base_module.as_meta()
     }
 
     pub fn all(&self) -> Vec<LoaderRef> {
@@ -61,6 +76,7 @@ impl Loaders {
             read("parallelLockMap").is_some(),
         ));
         let pointer = loader.as_meta();
+        read("unnamedModule").inspect(|&module| pointer.unnamed_module().set_object(module));
         field.of(object).set(pointer.address() as i32);
         others.push(loader);
         pointer
@@ -69,7 +85,15 @@ impl Loaders {
 
 impl Loader {
     fn new(object: Global, name: String, privileged: bool, parallel_capable: bool) -> Self {
-        Self { object, name, privileged, parallel_capable, classes: RwLock::default(), defined: Mutex::default() }
+        Self {
+            object,
+            name,
+            privileged,
+            parallel_capable,
+            classes: RwLock::default(),
+            defined: Mutex::default(),
+            modules: ModuleTable::new(),
+        }
     }
 
     pub fn is_boot(&self) -> bool {
@@ -97,19 +121,28 @@ impl Loader {
 
     /// Records this loader as an initiating loader of `class`. If it already has a class of that name, that one stays,
     /// and is returned.
-    fn record(&self, class: ClassRef) -> ClassRef {
-        *self.classes.write().entry(&class.get().name).or_insert(class)
+    fn record(&self, class: ClassRef) -> Result<ClassRef, Fault> {
+        let insert = || *self.classes.write().entry(&class.get().name).or_insert(class);
+        vm().loaders.constraints.admit(Meta::of(self), class, insert).map_err(|other| {
+            let message = format!(
+                "loader constraint violation: loader {self} wants to load class {class}. A different class with the \
+                 same name was previously loaded by {}. ({other} is in {})",
+                other.loader,
+                other.describe_origin(),
+            );
+            Fault::new(Exception::Linkage, message)
+        })
     }
 
-    /// Takes ownership of a new class, unless its name is taken: then the class that has it is the error.
-    pub(super) fn adopt(&self, class: MetaBox<Class>) -> Result<ClassRef, ClassRef> {
+    /// Takes ownership of a new class, unless its name is taken: then the class that has it is the inner error.
+    pub(super) fn adopt(&self, class: MetaBox<Class>) -> Result<Result<ClassRef, ClassRef>, Fault> {
         let new = class.as_meta();
-        let holder = if class.is_hidden() { new } else { self.record(new) };
+        let holder = if class.is_hidden() { new } else { self.record(new)? };
         if holder != new {
-            return Err(holder);
+            return Ok(Err(holder));
         }
         self.defined.lock().push(class);
-        Ok(new)
+        Ok(Ok(new))
     }
 
     /// Calls `loadClass` (JVMS 5.3.2).
@@ -120,7 +153,9 @@ impl Loader {
             }
             let args = [Value::from(object), thread.new_string(&name.replace('/', "."))?.into()];
             let mirror = thread.call_method("loadClass", "(Ljava/lang/String;)Ljava/lang/Class;", &args)?.reference();
-            Ok(mirror.map(Local::mirrored_class).filter(|class| &*class.name == name).map(|class| self.record(class)))
+            let class =
+                mirror.map(Local::mirrored_class).filter(|class| &*class.name == name && class.definition().is_some());
+            class.map(|class| self.record(class)).transpose().map_err(|fault| thread.raise(fault))
         };
         self.serialized(thread, load)
     }

@@ -1,12 +1,16 @@
 //! Loading (JVMS 5.3): from a name to a class, through its loader.
 
 mod arrays;
+pub(crate) mod constraints;
 mod define;
 mod loader;
+mod modules;
+mod supertypes;
 
 use cortado_classfile::descriptor;
 pub use define::Origin;
 pub use loader::{Loader, LoaderRef, Loaders};
+pub use modules::{Module, ModuleDetails, ModuleRef, Target};
 
 use crate::{ClassRef, Exception, Fault, Result, Storage, Thread, vm};
 

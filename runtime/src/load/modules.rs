@@ -137,7 +137,7 @@ impl ModuleTable {
     }
 }
 
-impl Meta<super::Loader> {
+impl LoaderRef {
     pub fn unnamed_module(self) -> ModuleRef {
         self.modules.unnamed.as_meta()
     }
