@@ -17,6 +17,11 @@ pub fn native_stack_size(stack_size: usize) -> usize {
     NATIVE_FACTOR * stack_size + OVERFLOW_ROOM + NATIVE_RESERVE
 }
 
+/// The stack size that suits an OS thread with `room` bytes of native stack left.
+pub fn stack_size_within(room: usize) -> usize {
+    room.saturating_sub(OVERFLOW_ROOM + NATIVE_RESERVE).max(room / 4) / NATIVE_FACTOR
+}
+
 /// The interpreter checks where a frame starts, not where it ends, so the largest frame must fit past the limit.
 pub fn java_stack_size(stack_size: usize) -> usize {
     stack_size + OVERFLOW_ROOM + 2 * interp::MAX_FRAME_BYTES

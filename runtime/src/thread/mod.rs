@@ -3,6 +3,7 @@
 //! A [`Thread`] belongs to its OS thread. Others reach it only through its atomics, or while it is stopped (see
 //! [`safepoint`]).
 
+mod attachment;
 mod limits;
 pub mod safepoint;
 mod signals;
@@ -12,6 +13,7 @@ use std::mem::offset_of;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicUsize};
 
+pub use attachment::Attachment;
 use memmap2::{MmapMut, MmapOptions};
 pub use safepoint::Threads;
 pub(crate) use signals::Signal;
@@ -81,11 +83,15 @@ impl Thread {
 
     /// Makes the calling OS thread a running VM thread for the duration of `body`.
     pub fn attach<T>(stack_size: usize, body: impl FnOnce(&Thread) -> T) -> T {
+        body(&Attachment::new(stack_size))
+    }
+
+    fn new(stack_size: usize) -> Self {
         let java_stack_size = limits::java_stack_size(stack_size);
         let memory = MmapOptions::new().len(LocalCells::SIZE + java_stack_size).no_reserve_swap().map_anon();
         let memory = memory.unwrap_or_else(|error| fatal(format_args!("cannot map a thread's stack: {error}")));
         let java_stack = memory.as_ptr() as usize + LocalCells::SIZE;
-        let thread = Thread {
+        Self {
             tlab: Tlab::default(),
             native_limit: AtomicUsize::new(0),
             java_limit: AtomicUsize::new(0),
@@ -106,14 +112,7 @@ impl Thread {
             defining: RefCell::default(),
             hash_state: Cell::new(0),
             _memory: memory,
-        };
-        thread.restore_limits();
-        CURRENT.set(&thread);
-        vm().threads.add(&thread);
-        let result = body(&thread);
-        vm().threads.remove(&thread);
-        CURRENT.set(std::ptr::null());
-        result
+        }
     }
 
     /// # Panics
@@ -125,7 +124,7 @@ impl Thread {
 
     #[inline]
     pub fn try_with_current<T>(body: impl FnOnce(&Thread) -> T) -> Option<T> {
-        // SAFETY: the pointer is set only while `attach` keeps the thread alive further up this stack.
+        // SAFETY: the pointer is set only while an `Attachment` keeps the thread alive.
         unsafe { CURRENT.get().as_ref() }.map(body)
     }
 

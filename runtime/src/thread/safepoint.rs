@@ -86,7 +86,7 @@ impl Thread {
     }
 
     #[inline]
-    fn pause(&self, state: State) {
+    pub(super) fn pause(&self, state: State) {
         debug_assert!(self.is_running() && !self.safepoints_forbidden.get());
         if self.critical_regions.get() == 0 {
             self.state.store(state as u8, Ordering::Release);
@@ -94,7 +94,7 @@ impl Thread {
     }
 
     #[inline]
-    fn resume(&self) {
+    pub(super) fn resume(&self) {
         self.state.store(State::Running as u8, Ordering::SeqCst);
         if self.stop_requested.load(Ordering::SeqCst) {
             self.stop();

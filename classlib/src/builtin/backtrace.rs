@@ -1,0 +1,150 @@
+//! Stack traces. A `Throwable` keeps its trace as a `long[]` of [`Site`]s, and only a program that looks at the trace
+//! pays for `StackTraceElement`s.
+
+use cortado_runtime::class::Hints;
+use cortado_runtime::stack::JavaFrame;
+use cortado_runtime::{AccessFlags, FieldRef, Local, MethodRef, Result, Thread, vm};
+use smallvec::SmallVec;
+use std::sync::OnceLock;
+
+use super::natives;
+use crate::fields::{NamedFields, field};
+
+const MAX_DEPTH: usize = 1024;
+/// What `StackTraceElement.lineNumber` holds when there is no line.
+const UNKNOWN_LINE: i32 = -1;
+const NATIVE_LINE: i32 = -2;
+
+/// A position in a method's bytecode.
+#[derive(Clone, Copy)]
+pub(crate) struct Site {
+    pub method: MethodRef,
+    pub offset: u16,
+}
+
+impl Site {
+    pub fn of(frame: JavaFrame) -> Self {
+        Self { method: frame.method, offset: frame.bytecode_offset().unwrap_or(0) }
+    }
+
+    fn pack(self) -> i64 {
+        i64::from(self.method.address()) << 32 | i64::from(self.offset)
+    }
+
+    fn unpack(bits: i64) -> Option<Self> {
+        // SAFETY: only `pack` fills a backtrace, and no class is unloaded.
+        unsafe { MethodRef::from_address((bits >> 32) as u32) }.map(|method| Self { method, offset: bits as u16 })
+    }
+
+    pub fn line(self) -> i32 {
+        match self.method.access.contains(AccessFlags::NATIVE) {
+            true => NATIVE_LINE,
+            false => self.method.line_number(self.offset).map_or(UNKNOWN_LINE, i32::from),
+        }
+    }
+
+    /// Fills in a `StackTraceElement`.
+    pub fn describe(self, thread: &Thread, element: Local) -> Result<()> {
+        thread.scope(|| {
+            let class = self.method.class;
+            let version = class.module.details().and_then(|details| details.version.as_deref());
+            for (name, text) in [
+                ("declaringClass", Some(&*class.to_string())),
+                ("methodName", Some(self.method.name())),
+                ("fileName", class.defined().file.source_file()),
+                ("moduleName", class.module.name()),
+                ("moduleVersion", version),
+            ] {
+                element.field(name).set(text.map(|text| thread.intern_text(text)).transpose()?);
+            }
+            if let Some(loader) = class.loader.object(thread) {
+                element.field("classLoaderName").set(loader.field("name").get(thread));
+            }
+            element.field("declaringClassObject").set(class.mirror(thread)?);
+            element.field("lineNumber").set(self.line());
+            Ok(())
+        })
+    }
+}
+
+pub(crate) fn is_hidden(frame: &JavaFrame) -> bool {
+    frame.method.hints().contains(Hints::HIDDEN)
+}
+
+/// What a stack trace shows of a thread that is the current one, or stopped.
+pub(crate) fn visible_sites(thread: &Thread) -> impl Iterator<Item = Site> {
+    thread.java_frames().filter(|frame| !is_hidden(frame)).map(Site::of)
+}
+
+/// A `StackTraceElement[]`.
+pub(crate) fn new_elements(thread: &Thread, sites: &[Site]) -> Result<Local> {
+    let class = thread.boot_class("java/lang/StackTraceElement")?;
+    thread.initialize(class)?;
+    let new = |site: &Site| thread.new_instance(class).and_then(|new| site.describe(thread, new).map(|()| new));
+    thread.new_reference_array(class, &sites.iter().map(new).collect::<Result<Vec<_>>>()?)
+}
+
+struct Fields {
+    backtrace: FieldRef,
+    depth: FieldRef,
+}
+
+fn fields() -> &'static Fields {
+    static FIELDS: OnceLock<Fields> = OnceLock::new();
+    let field = |name| field(vm().known().throwable, name);
+    FIELDS.get_or_init(|| Fields { backtrace: field("backtrace"), depth: field("depth") })
+}
+
+/// A backtrace starts with an empty entry if the frame that threw is a hidden one.
+fn recorded(thread: &Thread, exception: Local) -> Vec<Option<Site>> {
+    let unpack = |bits: &mut [i64]| bits.iter().copied().map(Site::unpack).collect();
+    let backtrace = fields().backtrace.of(exception).get(thread).reference();
+    backtrace.map_or_else(Vec::new, |backtrace| backtrace.with_elements(thread, unpack))
+}
+
+/// Where an exception was made, unless that is hidden.
+pub(crate) fn origin(thread: &Thread, exception: Local) -> Option<Site> {
+    *recorded(thread, exception).first()?
+}
+
+natives! {
+    "java/lang/Throwable" {
+        fn fillInStackTrace(thread, this: Local) -> Result<Local> {
+            let is_own = |frame: &JavaFrame, name| this.is_instance_of(frame.method.class) && frame.method.name() == name;
+            let frames = thread.java_frames().skip_while(|frame| is_own(frame, "fillInStackTrace"));
+            let mut frames = frames.skip_while(|frame| is_own(frame, "<init>")).peekable();
+            let mut backtrace: SmallVec<[i64; 32]> = frames.next_if(is_hidden).map(|_| 0).into_iter().collect();
+            let start = backtrace.len();
+            backtrace.extend(frames.filter(|frame| !is_hidden(frame)).take(MAX_DEPTH).map(|frame| Site::of(frame).pack()));
+            // With no room for its trace, the exception still matters more than the lack of memory.
+            match thread.new_primitive_array(&backtrace) {
+                Ok(array) => {
+                    fields().backtrace.of(this).set(array);
+                    fields().depth.of(this).set((backtrace.len() - start) as i32);
+                }
+                Err(thrown) => _ = thread.catch(thrown),
+            }
+            Ok(this)
+        }
+    }
+
+    "java/lang/StackTraceElement" {
+        fn initStackTraceElements(thread, elements: Local, exception: Local) -> Result<()> {
+            let mut pairs = recorded(thread, exception).into_iter().flatten().zip(elements.references(thread));
+            pairs.try_for_each(|(site, element)| site.describe(thread, thread.non_null(element)?))
+        }
+    }
+
+    "java/lang/Thread" {
+        fn dumpThreads(thread, wanted: Local) -> Result<Local> {
+            let traces: Vec<Option<Vec<Site>>> = thread.stop_world(|all| {
+                let find = |object| all.iter().find(|other| thread.object_of(other) == Some(object));
+                let trace = |object: Option<Local>| Some(visible_sites(find(object?)?).take(MAX_DEPTH).collect());
+                wanted.references(thread).map(trace).collect()
+            });
+            let arrays = traces.iter().map(|trace| new_elements(thread, trace.as_deref().unwrap_or_default()));
+            let arrays = arrays.collect::<Result<Vec<_>>>()?;
+            thread.new_reference_array(thread.boot_class("[Ljava/lang/StackTraceElement;")?, &arrays)
+        }
+    }
+}

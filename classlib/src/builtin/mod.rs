@@ -1,0 +1,48 @@
+//! Native methods written in Rust. They take precedence over JNI, and are several times cheaper to call.
+
+pub(crate) mod backtrace;
+mod memory;
+mod object;
+mod reference;
+mod signal;
+pub(crate) mod system;
+pub(crate) mod table;
+mod thread;
+
+use cortado_runtime::MethodRef;
+use cortado_runtime::host::NativeFn;
+pub(crate) use reference::register_finalizer;
+use table::Table;
+pub(crate) use table::natives;
+
+use crate::{invoke, properties, reflect};
+
+const TABLES: &[Table] = &[
+    backtrace::NATIVES,
+    memory::NATIVES,
+    object::NATIVES,
+    reference::NATIVES,
+    signal::NATIVES,
+    system::NATIVES,
+    thread::NATIVES,
+    invoke::member_name::NATIVES,
+    properties::NATIVES,
+    reflect::array::NATIVES,
+    reflect::call::NATIVES,
+    reflect::callers::NATIVES,
+    reflect::class::NATIVES,
+    reflect::loader::NATIVES,
+    reflect::members::NATIVES,
+    reflect::module::NATIVES,
+    reflect::nesting::NATIVES,
+    reflect::pool::NATIVES,
+];
+
+pub(crate) fn find(method: MethodRef) -> Option<NativeFn> {
+    if !method.class.loader.is_boot() {
+        return None;
+    }
+    let classes = TABLES.iter().copied().flatten().filter(|(class, _)| **class == *method.class.name);
+    let mut builtins = classes.flat_map(|(_, builtins)| *builtins);
+    builtins.find(|(names, _)| names.split(' ').any(|name| name == method.name())).map(|&(_, function)| function)
+}

@@ -1,0 +1,191 @@
+//! `System`, `Runtime`, and the internal classes through which the library asks about its VM.
+
+use std::sync::LazyLock;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use cortado_runtime::{Exception, Local, Result, Thread, Value, vm};
+
+use super::natives;
+use crate::jni::new_direct_buffer;
+
+const NANOS_PER_SECOND: i64 = 1_000_000_000;
+
+pub(crate) fn clock(id: libc::clockid_t) -> Option<i64> {
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: the pointer is to a `timespec`.
+    (unsafe { libc::clock_gettime(id, &mut time) } == 0).then(|| time.tv_sec * NANOS_PER_SECOND + time.tv_nsec)
+}
+
+pub(crate) fn nano_time() -> i64 {
+    clock(libc::CLOCK_MONOTONIC).expect("Linux has a monotonic clock")
+}
+
+pub(crate) fn since_epoch() -> Duration {
+    SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default()
+}
+
+/// Heeds the affinity mask and the control group's quota.
+pub(crate) fn processors() -> i32 {
+    static COUNT: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
+    *COUNT as i32
+}
+
+/// A performance counter. Nothing outside the process reads them, so it is plain memory that lasts for good.
+fn counter(thread: &Thread, contents: &[u8], size: usize) -> Result<Local> {
+    let memory = vec![0_u64; size.div_ceil(size_of::<u64>())].leak().as_mut_ptr().cast::<u8>();
+    // SAFETY: the memory has at least `size` bytes.
+    unsafe { memory.copy_from(contents.as_ptr(), contents.len().min(size)) };
+    new_direct_buffer(thread, memory as usize, size as i32)
+}
+
+natives! {
+    "java/lang/System" {
+        fn registerNatives(_) -> Result<()> {
+            Ok(())
+        }
+
+        fn currentTimeMillis(_) -> Result<i64> {
+            Ok(since_epoch().as_millis() as i64)
+        }
+
+        fn nanoTime(_) -> Result<i64> {
+            Ok(nano_time())
+        }
+
+        fn arraycopy(thread, source: Local, from: i32, target: Local, to: i32, count: i32) -> Result<()> {
+            thread.copy_array(source, from, target, to, count)
+        }
+
+        fn identityHashCode(thread, object: Option<Local>) -> Result<i32> {
+            Ok(object.map_or(0, |object| thread.identity_hash(object)))
+        }
+    }
+
+    "java/lang/Runtime" {
+        fn availableProcessors(_) -> Result<i32> {
+            Ok(processors())
+        }
+
+        fn freeMemory(_) -> Result<i64> {
+            Ok(vm().heap.capacity().saturating_sub(vm().heap.used()) as i64)
+        }
+
+        fn totalMemory(_) -> Result<i64> {
+            Ok(vm().heap.capacity() as i64)
+        }
+
+        fn maxMemory(_) -> Result<i64> {
+            Ok(vm().heap.max_size() as i64)
+        }
+
+        fn gc(thread) -> Result<()> {
+            thread.collect_garbage();
+            Ok(())
+        }
+    }
+
+    "java/lang/Shutdown" {
+        fn beforeHalt(_) -> Result<()> {
+            crate::launch::advise_if_unlaunched();
+            Ok(())
+        }
+
+        fn halt0(thread, status: i32) -> Result<()> {
+            thread.in_native(|| std::process::exit(status))
+        }
+    }
+
+    "java/util/concurrent/atomic/AtomicLong" {
+        fn VMSupportsCS8(_) -> Result<bool> {
+            Ok(cfg!(target_has_atomic = "64"))
+        }
+    }
+
+    "jdk/internal/misc/VM" {
+        fn initialize(_) -> Result<()> {
+            Ok(())
+        }
+
+        /// The time since `offset` in nanoseconds, or -1 if that is 2³² seconds or more away.
+        fn getNanoTimeAdjustment(_, offset: i64) -> Result<i64> {
+            let now = since_epoch();
+            let seconds = (now.as_secs() as i64).checked_sub(offset).filter(|seconds| seconds.unsigned_abs() < 1 << 32);
+            Ok(seconds.map_or(-1, |seconds| seconds * NANOS_PER_SECOND + i64::from(now.subsec_nanos())))
+        }
+
+        fn latestUserDefinedLoader0(thread) -> Result<Option<Local>> {
+            let classes = thread.java_frames().map(|frame| frame.method.class);
+            let is_reflection = |name: &str| name.starts_with("jdk/internal/reflect/Generated");
+            let mut candidates = classes.filter(|class| !class.loader.is_privileged() && !is_reflection(&class.name));
+            Ok(candidates.next().and_then(|class| class.loader.object(thread)))
+        }
+    }
+
+    "jdk/internal/platform/CgroupMetrics" {
+        fn isUseContainerSupport(_) -> Result<bool> {
+            Ok(true)
+        }
+    }
+
+    "jdk/internal/misc/CDS" {
+        /// There is no archive of shared classes, to use or to write.
+        fn isDumpingClassList0 | isDumpingArchive0 | isSharingEnabled0(_) -> Result<bool> {
+            Ok(false)
+        }
+
+        fn initializeFromArchive(_) -> Result<()> {
+            Ok(())
+        }
+
+        /// Zero tells the library to choose its own seed.
+        fn getRandomSeedForDumping(_) -> Result<i64> {
+            Ok(0)
+        }
+    }
+
+    "jdk/internal/perf/Perf" {
+        fn registerNatives | detach(_) -> Result<()> {
+            Ok(())
+        }
+
+        fn attach(thread) -> Result<Value> {
+            Err(thread.throw(Exception::IllegalArgument, "Cortado does not share performance counters"))
+        }
+
+        fn createLong(thread, _: Local, _name: Local, _variability: i32, _units: i32, value: i64) -> Result<Local> {
+            counter(thread, &value.to_ne_bytes(), size_of::<i64>())
+        }
+
+        fn createByteArray(
+            thread, _: Local, _name: Local, _variability: i32, _units: i32, value: Local, size: i32,
+        ) -> Result<Local> {
+            let contents = value.with_elements(thread, |bytes: &mut [u8]| bytes.to_vec());
+            counter(thread, &contents, size.max(0) as usize)
+        }
+
+        fn highResCounter(_) -> Result<i64> {
+            Ok(nano_time())
+        }
+
+        fn highResFrequency(_) -> Result<i64> {
+            Ok(NANOS_PER_SECOND)
+        }
+    }
+
+    "jdk/internal/misc/ScopedMemoryAccess" {
+        fn registerNatives(_) -> Result<()> {
+            Ok(())
+        }
+
+        /// The scope is already marked as closing. It may close once no thread is in the middle of any scoped access.
+        fn closeScope0(thread, this: Local) -> Result<bool> {
+            let accesses = |other: &&Thread| {
+                other.java_frames().any(|frame| frame.method.class == this.class() && frame.method.name().ends_with("Internal"))
+            };
+            while thread.stop_world(|threads| threads.iter().any(accesses)) {
+                thread.blocking(|| std::thread::sleep(Duration::from_micros(50)));
+            }
+            Ok(true)
+        }
+    }
+}

@@ -1,0 +1,102 @@
+//! Binding native methods to C functions, and calling them.
+
+use std::ffi::c_char;
+use std::sync::atomic::Ordering;
+
+use cortado_runtime::arch::Outgoing;
+use cortado_runtime::class::MemberKey;
+use cortado_runtime::host::NativeFn;
+use cortado_runtime::link::lookup;
+use cortado_runtime::{AccessFlags, ClassRef, Exception, Kind, MethodRef, Result, Thread, Value};
+use jni_sys::JNINativeMethod;
+
+use super::entry::{FromC, Success, entries};
+use super::members::value_from_c;
+use super::{libraries, mangle, references, table};
+
+pub(crate) fn link(thread: &Thread, method: MethodRef) -> Result<NativeFn> {
+    function_of(thread, method).map(|_| call as NativeFn)
+}
+
+#[inline]
+fn function_of(thread: &Thread, method: MethodRef) -> Result<usize> {
+    match method.jni_function.load(Ordering::Acquire) {
+        0 => search(thread, method).inspect(|&function| method.jni_function.store(function, Ordering::Release)),
+        function => Ok(function),
+    }
+}
+
+/// Looks through the libraries that the method's class loader has loaded.
+#[cold]
+fn search(thread: &Thread, method: MethodRef) -> Result<usize> {
+    let (loader, names) = (method.class.loader, mangle::names(&method.class.name, method.name(), method.descriptor()));
+    if let Some(function) = names.iter().filter(|_| loader.is_boot()).find_map(|name| libraries::system_symbol(name)) {
+        return Ok(function);
+    }
+    for name in &names {
+        let args = [loader.object(thread).into(), thread.new_string(name)?.into()];
+        let descriptor = "(Ljava/lang/ClassLoader;Ljava/lang/String;)J";
+        match thread.call_static("java/lang/ClassLoader", "findNative", descriptor, &args)?.long() {
+            0 => {}
+            function => return Ok(function as usize),
+        }
+    }
+    Err(thread.throw(Exception::UnsatisfiedLink, format_args!("'{}'", method.spelled())))
+}
+
+fn call(thread: &Thread, method: MethodRef, args: &[Value]) -> Result<Value> {
+    let function = function_of(thread, method)?;
+    references::with_local_frame(thread, || {
+        let mut outgoing = Outgoing::default();
+        outgoing.push(Kind::Ref, table::env() as u64);
+        if method.is_static() {
+            outgoing.push(Kind::Ref, method.class.mirror(thread)?.cell() as u64);
+        }
+        for (storage, &arg) in method.signature().parameters.iter().zip(args) {
+            // The function gets handles of its own, as it may delete them.
+            let bits = match arg {
+                Value::Ref(Some(object)) => thread.duplicate(object).cell() as u64,
+                other => other.to_bits(),
+            };
+            outgoing.push(storage.kind(), bits);
+        }
+        // SAFETY: a library that names a function after a method promises that it has the method's signature.
+        let returned = thread.in_native(|| unsafe { outgoing.call(thread, function) });
+        thread.check()?;
+        Ok(method.signature().result.map_or(Value::Void, |storage| {
+            // SAFETY: by the same promise.
+            unsafe { value_from_c(thread, storage, returned.bits(Some(storage.kind()))) }
+        }))
+    })
+}
+
+entries! {
+    unexported
+
+    fn RegisterNatives(thread, class: ClassRef, methods: *const JNINativeMethod, count: i32) -> Result<Success> {
+        // SAFETY: the caller passes C strings.
+        let text = |string: *mut c_char| unsafe { String::from_c(thread, string) };
+        for index in 0..usize::try_from(count).unwrap_or(0) {
+            // SAFETY: the caller passes `count` entries.
+            let entry = unsafe { methods.add(index).read() };
+            let (name, descriptor) = (text(entry.name)?, text(entry.signature)?);
+            let key = MemberKey::new(&name, &descriptor);
+            let problem = match class.ancestry().find_map(|class| class.own_method(key)) {
+                Some(method) if method.access.contains(AccessFlags::NATIVE) => {
+                    method.jni_function.store(entry.fnPtr as usize, Ordering::Release);
+                    continue;
+                }
+                Some(_) => "is not declared as native",
+                None => "name or signature does not match",
+            };
+            let spelled = lookup::spell(format_args!("{class}.{name}"), &descriptor);
+            return Err(thread.throw(Exception::NoSuchMethod, format_args!("Method '{spelled}' {problem}")));
+        }
+        Ok(Success)
+    }
+
+    fn UnregisterNatives(_, class: ClassRef) -> Result<Success> {
+        class.methods.iter().for_each(|method| method.jni_function.store(0, Ordering::Release));
+        Ok(Success)
+    }
+}

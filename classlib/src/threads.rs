@@ -1,0 +1,223 @@
+//! The lives of `java.lang.Thread`s: starting, ending, and reaching one from another.
+//!
+//! A thread is alive while its `eetop` field holds its key in the registry. The registry's lock is never held across
+//! a safepoint.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, OnceLock};
+
+use cortado_runtime::host::Activity;
+use cortado_runtime::thread::Signals;
+use cortado_runtime::{Exception, FieldRef, Global, Local, Result, Thread, Value, vm};
+use parking_lot::{Condvar, Mutex};
+
+use crate::fields::{NamedFields, field};
+
+const NORMAL_PRIORITY: i32 = 5;
+/// The least stack that a thread gets, whatever its constructor asked for.
+const MIN_STACK_SIZE: usize = 64 << 10;
+
+/// The bits of `Thread.threadStatus`, which are JVMTI's.
+mod status {
+    pub const ALIVE: i32 = 0x1;
+    pub const TERMINATED: i32 = 0x2;
+    pub const RUNNABLE: i32 = 0x4;
+    pub const INDEFINITELY: i32 = 0x10;
+    pub const WITH_TIMEOUT: i32 = 0x20;
+    pub const SLEEPING: i32 = 0x40;
+    pub const WAITING: i32 = 0x80;
+    pub const IN_OBJECT_WAIT: i32 = 0x100;
+    pub const PARKED: i32 = 0x200;
+    pub const BLOCKED: i32 = 0x400;
+}
+
+struct Entry {
+    object: Global,
+    daemon: bool,
+    /// `None` until the OS thread has attached.
+    signals: Option<Arc<Signals>>,
+    /// An `unpark` that came before then.
+    early_permit: bool,
+}
+
+struct Registry {
+    alive: BTreeMap<i64, Entry>,
+    counts: Counts,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Counts {
+    pub started: i64,
+    pub alive: i64,
+    pub daemons: i64,
+    pub peak: i64,
+}
+
+static REGISTRY: Mutex<Registry> =
+    Mutex::new(Registry { alive: BTreeMap::new(), counts: Counts { started: 0, alive: 0, daemons: 0, peak: 0 } });
+static ENDED: Condvar = Condvar::new();
+
+struct Fields {
+    key: FieldRef,
+    status: FieldRef,
+}
+
+fn fields() -> &'static Fields {
+    static FIELDS: OnceLock<Fields> = OnceLock::new();
+    FIELDS.get_or_init(|| {
+        let class = vm().known().thread_interrupted.class;
+        Fields { key: field(class, "eetop"), status: field(class, "threadStatus") }
+    })
+}
+
+fn register(object: Local, daemon: bool) -> i64 {
+    let Registry { alive, counts } = &mut *REGISTRY.lock();
+    counts.started += 1;
+    counts.alive += 1;
+    counts.daemons += i64::from(daemon);
+    counts.peak = counts.peak.max(counts.alive);
+    alive.insert(counts.started, Entry { object: Global::new(object), daemon, signals: None, early_permit: false });
+    fields().status.of(object).set(status::ALIVE | status::RUNNABLE);
+    fields().key.of(object).set(counts.started);
+    counts.started
+}
+
+fn unregister(key: i64) {
+    let Registry { alive, counts } = &mut *REGISTRY.lock();
+    if let Some(entry) = alive.remove(&key) {
+        counts.alive -= 1;
+        counts.daemons -= i64::from(entry.daemon);
+    }
+    ENDED.notify_all();
+}
+
+/// Makes the current thread the one behind a registered object.
+fn bind(thread: &Thread, key: i64) {
+    let mut registry = REGISTRY.lock();
+    let entry = registry.alive.get_mut(&key).expect("only its own thread unregisters a started object");
+    entry.object.get(thread).inspect(|&object| thread.set_object(object));
+    entry.signals = Some(thread.signals().clone());
+    if entry.early_permit {
+        thread.signals().unpark();
+    }
+}
+
+/// Gives a thread that Java did not start its `Thread` object, which is current before its constructor runs.
+pub(crate) fn adopt(thread: &Thread, name: Option<&str>, group: Local, daemon: bool) -> Result<()> {
+    let class = vm().known().thread_interrupted.class;
+    thread.initialize(class)?;
+    let object = thread.new_instance(class)?;
+    object.field("priority").set(NORMAL_PRIORITY);
+    object.field("daemon").set(daemon);
+    bind(thread, register(object, daemon));
+    let (descriptor, last) = match name {
+        Some(name) => ("(Ljava/lang/ThreadGroup;Ljava/lang/String;)V", thread.new_string(name)?.into()),
+        None => ("(Ljava/lang/ThreadGroup;Ljava/lang/Runnable;)V", Value::NULL),
+    };
+    thread.call(thread.find_method(class, "<init>", descriptor)?, &[object.into(), group.into(), last])?;
+    MAIN_GROUP.get_or_init(|| Global::new(group));
+    thread.call_method("add", "(Ljava/lang/Thread;)V", &[group.into(), object.into()]).map(drop)
+}
+
+/// The group of the first thread.
+static MAIN_GROUP: OnceLock<Global> = OnceLock::new();
+
+/// As [`adopt`], in the main thread's group unless another is given.
+pub(crate) fn adopt_foreign(thread: &Thread, name: Option<&str>, group: Option<Local>, daemon: bool) -> Result<()> {
+    adopt(thread, name, thread.non_null(group.or_else(|| MAIN_GROUP.get()?.get(thread)))?, daemon)
+}
+
+pub(crate) fn start(thread: &Thread, object: Local) -> Result<()> {
+    if fields().key.of(object).get(thread).long() != 0 {
+        return Err(thread.raise(Exception::Named("java/lang/IllegalThreadStateException")));
+    }
+    let stack_size = match usize::try_from(object.field("stackSize").get(thread).long()) {
+        Ok(asked @ 1..) => asked.clamp(MIN_STACK_SIZE, 1 << 40),
+        _ => vm().config.stack_size,
+    };
+    let name = object.field("name").get(thread).reference().map_or_else(String::new, Local::text).replace('\0', "");
+    let key = register(object, object.field("daemon").get(thread).int() != 0);
+    let run = move |thread: &Thread| {
+        bind(thread, key);
+        finish(thread, thread.call_method("run", "()V", &[thread.object().into()]).map(drop));
+    };
+    let builder = Thread::builder(stack_size).name(name);
+    thread.blocking(|| builder.spawn(move || Thread::attach(stack_size, run))).map(drop).map_err(|_| {
+        fields().key.of(object).set(0_i64);
+        fields().status.of(object).set(0);
+        unregister(key);
+        let message = "unable to create native thread: possibly out of memory or process/resource limits reached";
+        thread.throw(Exception::OutOfMemory, message)
+    })
+}
+
+/// Ends the current thread's Java life: reports an uncaught exception, leaves the group, and wakes those who join it.
+pub(crate) fn finish(thread: &Thread, outcome: Result<()>) {
+    let Some(object) = thread.object() else { return };
+    let call = |name, descriptor, args: &[Value]| {
+        let method = thread.find_method(fields().key.class, name, descriptor);
+        method.and_then(|method| thread.call(method, args)).map_err(|thrown| thread.catch(thrown))
+    };
+    if let Err(thrown) = outcome {
+        let args = [object.into(), thread.catch(thrown).into()];
+        if let Err(second) = call("dispatchUncaughtException", "(Ljava/lang/Throwable;)V", &args) {
+            let (class, name) = (second.class(), thread.name());
+            eprintln!("\nException: {class} thrown from the UncaughtExceptionHandler in thread \"{name}\"");
+        }
+    }
+    let _ = call("exit", "()V", &[object.into()]);
+    forget(thread);
+}
+
+/// Marks the current thread's object as terminated.
+pub(crate) fn forget(thread: &Thread) {
+    let Some(object) = thread.object() else { return };
+    let key = fields().key.of(object).get(thread).long();
+    let _ = thread.synchronized(object, || {
+        unregister(key);
+        fields().status.of(object).set(status::TERMINATED);
+        fields().key.of(object).set(0_i64);
+        thread.notify(object, true)
+    });
+}
+
+/// Waits until only daemons are alive. The current thread must have finished.
+pub(crate) fn await_non_daemons(thread: &Thread) {
+    thread.blocking(|| ENDED.wait_while(&mut REGISTRY.lock(), |all| all.counts.alive > all.counts.daemons));
+}
+
+/// The objects of the threads that are alive, oldest first.
+pub(crate) fn all(thread: &Thread) -> Vec<Local> {
+    REGISTRY.lock().alive.values().filter_map(|entry| entry.object.get(thread)).collect()
+}
+
+pub(crate) fn counts() -> Counts {
+    REGISTRY.lock().counts
+}
+
+/// Gives a thread its permit, if it is alive, by way of `wake`.
+pub(crate) fn signal(thread: &Thread, object: Local, wake: fn(&Signals)) {
+    let key = fields().key.of(object).get(thread).long();
+    let signals = REGISTRY.lock().alive.get_mut(&key).and_then(|entry| {
+        entry.early_permit = true;
+        entry.signals.clone()
+    });
+    signals.inspect(|signals| wake(signals));
+}
+
+pub(crate) fn note_activity(thread: &Thread, activity: Activity) {
+    let waiting = |timed| status::WAITING | if timed { status::WITH_TIMEOUT } else { status::INDEFINITELY };
+    let bits = match activity {
+        Activity::Runnable => status::RUNNABLE,
+        Activity::EnteringMonitor => status::BLOCKED,
+        Activity::Waiting { timed } => waiting(timed) | status::IN_OBJECT_WAIT,
+        Activity::Parked { timed } => waiting(timed) | status::PARKED,
+        Activity::Sleeping => waiting(true) | status::SLEEPING,
+    };
+    thread.scope(|| {
+        let status = thread.object().map(|object| fields().status.of(object));
+        if let Some(status) = status.filter(|status| status.get(thread).int() & status::ALIVE != 0) {
+            status.set(status::ALIVE | bits);
+        }
+    });
+}
