@@ -8,6 +8,8 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::{env, fmt, fs, io};
 
+use cortado_classfile::{Release, Version};
+
 /// The feature versions whose class library Cortado can host, oldest first.
 pub const SUPPORTED_VERSIONS: &[u32] = &[17];
 
@@ -124,6 +126,11 @@ impl Jdk {
     /// The first number of the version, such as 17.
     pub fn feature_version(&self) -> u32 {
         self.feature_version
+    }
+
+    /// The class files that this JDK runs.
+    pub fn release(&self, preview: bool) -> Release {
+        Release { major: Version::JAVA_1 - 1 + self.feature_version as u16, preview }
     }
 
     /// The JDK's own launcher.

@@ -1,4 +1,97 @@
 //! Hosts the class library of an installed OpenJDK.
+//!
+//! [`OpenJdk`] answers the runtime's questions about the library. [`boot`] starts the library, and [`launch`] runs a
+//! program on it.
 
+mod arch;
+pub mod assertions;
+mod boot;
+mod builtin;
+mod fields;
+mod invoke;
 pub mod jdk;
 pub mod jimage;
+mod jni;
+pub mod launch;
+mod properties;
+mod reflect;
+mod settings;
+mod threads;
+
+use std::sync::OnceLock;
+
+pub use boot::boot;
+use bytes::Bytes;
+use cortado_runtime::host::{Activity, Adapter, ClassLibrary, NativeFn};
+use cortado_runtime::{ClassRef, Local, MethodRef, PoolIndex, Result, Thread, Value, fatal, vm};
+use fields::NamedFields;
+use jdk::Jdk;
+use jimage::{ImageError, JImage};
+pub use settings::Settings;
+
+static LIBRARY: OnceLock<OpenJdk> = OnceLock::new();
+
+/// The process's class library.
+pub(crate) fn library() -> &'static OpenJdk {
+    LIBRARY.get().expect("the library has been opened")
+}
+
+pub struct OpenJdk {
+    pub(crate) jdk: Jdk,
+    pub(crate) image: JImage,
+    pub(crate) settings: Settings,
+}
+
+impl OpenJdk {
+    /// Opens the library of a JDK. A process has one library: the first that is opened.
+    pub fn open(jdk: Jdk, settings: Settings) -> Result<&'static Self, ImageError> {
+        let image = JImage::open(&jdk.runtime_image())?;
+        Ok(LIBRARY.get_or_init(|| Self { jdk, image, settings }))
+    }
+}
+
+impl ClassLibrary for OpenJdk {
+    fn find_boot_class(&self, name: &str) -> Option<Bytes> {
+        let module = vm().loaders.boot().module_of(name.rsplit_once('/')?.0);
+        self.image.find(module.name()?, format!("{name}.class")).unwrap_or_else(|error| fatal(error))
+    }
+
+    fn initialize_mirror(&self, thread: &Thread, class: ClassRef, mirror: Local) -> Result<()> {
+        if let Some(element) = class.element() {
+            mirror.field("componentType").set(element.mirror(thread)?);
+        }
+        mirror.field("classLoader").set(class.loader.object(thread));
+        mirror.field("module").set(class.module.object(thread));
+        Ok(())
+    }
+
+    fn link_native(&self, thread: &Thread, method: MethodRef) -> Result<NativeFn> {
+        builtin::find(method).map_or_else(|| jni::link(thread, method), Ok)
+    }
+
+    fn register_finalizer(&self, thread: &Thread, object: Local) -> Result<()> {
+        builtin::register_finalizer(thread, object)
+    }
+
+    fn note_activity(&self, thread: &Thread, activity: Activity) {
+        threads::note_activity(thread, activity);
+    }
+
+    fn compute_constant(&self, thread: &Thread, class: ClassRef, index: PoolIndex) -> Result<Value> {
+        invoke::compute_constant(thread, class, index)
+    }
+
+    fn link_call_site(&self, thread: &Thread, class: ClassRef, index: PoolIndex) -> Result<Adapter> {
+        invoke::link_call_site(thread, class, index)
+    }
+
+    fn link_polymorphic(
+        &self,
+        thread: &Thread,
+        class: ClassRef,
+        method: MethodRef,
+        descriptor: &str,
+    ) -> Result<Adapter> {
+        invoke::link_polymorphic(thread, class, method, descriptor)
+    }
+}

@@ -4,7 +4,6 @@
 //! declared once, in `table`, which both the parser and the help text read. This runs before every program, so it
 //! does no work for options that were not given.
 
-pub mod assertions;
 mod class_path;
 mod declaration;
 mod error;
@@ -20,7 +19,8 @@ use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use assertions::Assertions;
+use cortado_classlib::assertions::Assertions;
+use cortado_classlib::launch::{Program, ProgramKind};
 pub use error::OptionError;
 pub use help::help;
 pub use parser::{Environment, parse};
@@ -58,25 +58,6 @@ pub struct Options {
     pub debugging: Debugging,
     /// The VM's own options in the order in which they took effect, as `RuntimeMXBean.getInputArguments` lists them.
     pub vm_arguments: Vec<OsString>,
-}
-
-/// A program and its arguments.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Program {
-    pub kind: ProgramKind,
-    /// The main class, the jar's path, `module[/class]` or the source file's path, as it was given.
-    pub name: OsString,
-    pub arguments: Vec<OsString>,
-}
-
-/// How a program is named. The numbers are the launch modes of the JDK's `LauncherHelper`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ProgramKind {
-    Class = 1,
-    Jar = 2,
-    Module = 3,
-    /// The JDK's source launcher is the main class, and takes the file as its first argument.
-    Source = 4,
 }
 
 /// The options with one dash print on stderr, and those with two on stdout.

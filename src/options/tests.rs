@@ -4,9 +4,9 @@ use std::os::unix::ffi::OsStrExt;
 
 use tempfile::TempDir;
 
-use super::assertions::{AssertionRule, AssertionScope};
 use super::declaration::Form;
 use super::*;
+use cortado_classlib::assertions::{AssertionRule, AssertionScope};
 
 fn request_in(environment: &Environment, line: &str) -> Result<Request, OptionError> {
     parse(line.split_whitespace().map(OsString::from), environment, |_| {})

@@ -1,0 +1,59 @@
+//! Boxing, unboxing and widening, as reflection and bootstrap methods apply them (JLS 5.1.2, 5.1.7, 5.1.8).
+
+use cortado_runtime::{Exception, Fault, Kind, Local, Result, Storage, Thread, Value};
+
+use crate::fields::NamedFields;
+
+const BOXES: [(Storage, &str); 8] = [
+    (Storage::Int, "java/lang/Integer"),
+    (Storage::Long, "java/lang/Long"),
+    (Storage::Double, "java/lang/Double"),
+    (Storage::Boolean, "java/lang/Boolean"),
+    (Storage::Float, "java/lang/Float"),
+    (Storage::Char, "java/lang/Character"),
+    (Storage::Byte, "java/lang/Byte"),
+    (Storage::Short, "java/lang/Short"),
+];
+
+/// A value as an object. A primitive gets a new box, and `void` is null.
+pub(crate) fn to_object(thread: &Thread, storage: Option<Storage>, value: Value) -> Result<Option<Local>> {
+    let Some(&(_, name)) = BOXES.iter().find(|&&(boxed, _)| Some(boxed) == storage) else {
+        return Ok(storage.and_then(|_| value.reference()));
+    };
+    let class = thread.boot_class(name)?;
+    thread.initialize(class)?;
+    let object = thread.new_instance(class)?;
+    object.field("value").set(value);
+    Ok(Some(object))
+}
+
+/// The primitive in a box, widened to `wanted`.
+pub(crate) fn unbox(thread: &Thread, object: Option<Local>, wanted: Storage) -> Result<Value> {
+    let object = object.ok_or_else(|| thread.raise(Exception::IllegalArgument))?;
+    let class = object.class();
+    let found = BOXES.iter().find(|&&(_, name)| name == &*class.name && class.loader.is_boot());
+    let &(storage, _) = found.ok_or_else(|| thread.raise(type_mismatch()))?;
+    widen(object.field("value").get(thread), storage, wanted).map_err(|fault| thread.raise(fault))
+}
+
+pub(crate) fn widen(value: Value, from: Storage, to: Storage) -> Result<Value, Fault> {
+    use Storage::{Byte, Char, Double, Float, Int, Long, Short};
+    let rank = |storage| [Byte, Short, Int, Long, Float, Double].iter().position(|&other| other == storage);
+    let widens = rank(if from == Char { Short } else { from }).zip(rank(to)).is_some_and(|(from, to)| from < to);
+    if from != to && !widens {
+        return Err(type_mismatch());
+    }
+    Ok(match (value, to.kind()) {
+        (Value::Int(value), Kind::Long) => Value::Long(value.into()),
+        (Value::Int(value), Kind::Float) => Value::Float(value as f32),
+        (Value::Int(value), Kind::Double) => Value::Double(value.into()),
+        (Value::Long(value), Kind::Float) => Value::Float(value as f32),
+        (Value::Long(value), Kind::Double) => Value::Double(value as f64),
+        (Value::Float(value), Kind::Double) => Value::Double(value.into()),
+        _ => value,
+    })
+}
+
+pub(crate) fn type_mismatch() -> Fault {
+    Fault::new(Exception::IllegalArgument, "argument type mismatch")
+}

@@ -1,0 +1,57 @@
+//! Who is calling: the natives that read classes and protection domains off the stack.
+
+use cortado_runtime::class::Hints;
+use cortado_runtime::{ClassRef, Local, MethodRef, Thread};
+
+use super::{class_array, optional_mirror};
+use crate::builtin::natives;
+use crate::fields::NamedFields;
+
+/// Whether the method only passes on a reflective or method-handle call, and so is nobody's caller.
+fn is_go_between(method: MethodRef) -> bool {
+    let is = |class: ClassRef, name| class.loader.is_boot() && &*class.name == name;
+    (is(method.class, "java/lang/reflect/Method") && method.name() == "invoke")
+        || method.class.ancestry().any(|class| is(class, "jdk/internal/reflect/MethodAccessorImpl"))
+        || method.hints().contains(Hints::LAMBDA_FORM)
+}
+
+/// The methods on the stack, without the innermost `skip` and then without go-betweens.
+fn callers(thread: &Thread, skip: usize) -> impl Iterator<Item = MethodRef> {
+    thread.java_frames().skip(skip).map(|frame| frame.method).filter(|&method| !is_go_between(method))
+}
+
+natives! {
+    "jdk/internal/reflect/Reflection" {
+        fn getCallerClass(thread) -> Result<Option<Local>> {
+            // The first two frames are this method's and that of the one that asks.
+            let caller = callers(thread, 2).next();
+            optional_mirror(thread, caller.map(|method| method.class))
+        }
+    }
+
+    "java/lang/SecurityManager" {
+        fn getClassContext(thread, _this: Local) -> Result<Local> {
+            let classes: Vec<_> = callers(thread, 1).map(|method| Ok(method.class)).collect();
+            class_array(thread, classes)
+        }
+    }
+
+    "java/security/AccessController" {
+        fn getProtectionDomain(thread, class: ClassRef) -> Result<Option<Local>> {
+            Ok(class.mirror(thread)?.field("protectionDomain").get(thread).reference())
+        }
+
+        fn ensureMaterializedForStackWalk(_thread, _object: Option<Local>) -> Result<()> {
+            Ok(())
+        }
+
+        // There is never a Security Manager, so all code counts as the system's, which null stands for.
+        fn getStackAccessControlContext(_thread) -> Result<Option<Local>> {
+            Ok(None)
+        }
+
+        fn getInheritedAccessControlContext(thread) -> Result<Option<Local>> {
+            Ok(thread.object().and_then(|object| object.field("inheritedAccessControlContext").get(thread).reference()))
+        }
+    }
+}

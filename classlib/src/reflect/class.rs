@@ -1,0 +1,124 @@
+//! `java.lang.Class`: finding a class, and what it says about itself.
+
+use cortado_classfile::{AnnotationSort, ClassFile, descriptor};
+use cortado_runtime::{AccessFlags, ClassRef, Exception, Local, Result, Storage, Thread, vm};
+
+use super::{class_array, internal_name, nesting, optional_bytes, optional_mirror, optional_string};
+use crate::builtin::natives;
+use crate::fields::NamedFields;
+use crate::library;
+
+/// The class file, which arrays and primitive types lack.
+pub(super) fn file_of<'a>(class: ClassRef) -> Option<&'a ClassFile> {
+    class.get().definition().map(|definition| &definition.file)
+}
+
+/// The flags that the source gave the class, which for a nested class differ from those that the VM enforces.
+fn modifiers(class: ClassRef) -> AccessFlags {
+    const VISIBILITY: AccessFlags = AccessFlags::PUBLIC.union(AccessFlags::PROTECTED).union(AccessFlags::PRIVATE);
+    match class.element() {
+        Some(element) => (modifiers(element) & VISIBILITY) | AccessFlags::ABSTRACT | AccessFlags::FINAL,
+        None => nesting::own_entry(class).map_or(class.access, |entry| entry.access) - AccessFlags::SUPER,
+    }
+}
+
+pub(crate) fn is_record(class: ClassRef) -> bool {
+    class.access.contains(AccessFlags::FINAL)
+        && class.superclass.is_some_and(|superclass| &*superclass.name == "java/lang/Record")
+        && file_of(class).is_some_and(|file| file.record_components().is_some())
+}
+
+fn annotations(thread: &Thread, class: ClassRef, sort: AnnotationSort) -> Result<Option<Local>> {
+    optional_bytes(thread, file_of(class).and_then(|file| file.attributes().annotations(sort)))
+}
+
+natives! {
+    "java/lang/Class" {
+        fn registerNatives(_thread) -> Result<()> {
+            Ok(())
+        }
+
+        fn forName0(thread, name: Local, initialize: bool, loader: Option<Local>, _caller: Option<Local>) -> Result<Local> {
+            let (given, internal) = (name.text(), internal_name(name));
+            if given.contains('/') || !descriptor::is_class_name(&internal) {
+                return Err(thread.throw(Exception::ClassNotFound, if given.contains('/') { given } else { internal }));
+            }
+            let class = thread.try_load_class(vm().loaders.of(thread, loader), &internal)?;
+            let class = class.ok_or_else(|| thread.throw(Exception::ClassNotFound, internal))?;
+            if initialize {
+                thread.initialize(class)?;
+            }
+            class.mirror(thread)
+        }
+
+        fn getPrimitiveClass(thread, name: Local) -> Result<Local> {
+            let name = name.text();
+            vm().known().primitive(Storage::ALL.into_iter().find(|storage| storage.name() == name)).mirror(thread)
+        }
+
+        fn isInstance(_thread, this: ClassRef, object: Option<Local>) -> Result<bool> {
+            Ok(object.is_some_and(|object| object.is_instance_of(this)))
+        }
+
+        fn isAssignableFrom(_thread, this: ClassRef, other: ClassRef) -> Result<bool> {
+            Ok(other.is_subtype_of(this))
+        }
+
+        fn isInterface(_thread, this: ClassRef) -> Result<bool> { Ok(this.is_interface()) }
+        fn isArray(_thread, this: ClassRef) -> Result<bool> { Ok(this.is_array()) }
+        fn isPrimitive(_thread, this: ClassRef) -> Result<bool> { Ok(this.is_primitive()) }
+        fn isHidden(_thread, this: ClassRef) -> Result<bool> { Ok(this.is_hidden()) }
+        fn isRecord0(_thread, this: ClassRef) -> Result<bool> { Ok(is_record(this)) }
+        fn getModifiers(_thread, this: ClassRef) -> Result<i32> { Ok(modifiers(this).bits().into()) }
+
+        fn initClassName(thread, this: Local) -> Result<Local> {
+            let name = thread.intern_text(&this.mirrored_class().to_string())?;
+            this.field("name").set(name);
+            Ok(name)
+        }
+
+        fn getSuperclass(thread, this: ClassRef) -> Result<Option<Local>> {
+            optional_mirror(thread, this.superclass.filter(|_| !this.is_interface()))
+        }
+
+        fn getInterfaces0(thread, this: ClassRef) -> Result<Local> {
+            class_array(thread, this.interfaces.iter().copied().map(Ok))
+        }
+
+        fn getSigners(thread, this: Local) -> Result<Option<Local>> {
+            this.field("signers").get(thread).reference().map(|signers| thread.clone_object(signers)).transpose()
+        }
+
+        fn setSigners(_thread, this: Local, signers: Option<Local>) -> Result<()> {
+            this.field("signers").set(signers.filter(|_| file_of(this.mirrored_class()).is_some()));
+            Ok(())
+        }
+
+        fn getProtectionDomain0(thread, this: ClassRef) -> Result<Option<Local>> {
+            Ok(this.innermost().mirror(thread)?.field("protectionDomain").get(thread).reference())
+        }
+
+        fn getGenericSignature0(thread, this: ClassRef) -> Result<Option<Local>> {
+            optional_string(thread, file_of(this).and_then(ClassFile::signature))
+        }
+
+        fn getRawAnnotations(thread, this: ClassRef) -> Result<Option<Local>> {
+            annotations(thread, this, AnnotationSort::Declaration)
+        }
+
+        fn getRawTypeAnnotations(thread, this: ClassRef) -> Result<Option<Local>> {
+            annotations(thread, this, AnnotationSort::Type)
+        }
+
+        fn desiredAssertionStatus0(_thread, class: ClassRef) -> Result<bool> {
+            let assertions = &library().settings.assertions;
+            Ok(file_of(class).is_some() && assertions.are_enabled(&class.to_string(), class.loader.is_boot()))
+        }
+    }
+
+    "jdk/internal/reflect/Reflection" {
+        fn getClassAccessFlags(_thread, class: ClassRef) -> Result<i32> {
+            Ok(class.access.bits().into())
+        }
+    }
+}

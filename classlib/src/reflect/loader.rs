@@ -1,0 +1,159 @@
+//! `ClassLoader` and `BootLoader`: defining classes, and finding those that a loader has.
+
+use std::collections::BTreeSet;
+
+use bytes::Bytes;
+use cortado_classfile::descriptor;
+use cortado_runtime::load::Origin;
+use cortado_runtime::{ClassRef, Exception, Local, Result, Thread, vm};
+
+use super::{internal_name, optional_mirror, optional_string, string_array};
+use crate::assertions::AssertionScope;
+use crate::builtin::natives;
+use crate::fields::NamedFields;
+use crate::library;
+
+/// The flags of `ClassLoader.defineClass0`.
+const NESTMATE: i32 = 1;
+const HIDDEN: i32 = 2;
+
+/// A class file that a program has handed over, and what its `Class` object is to hold.
+#[derive(Default)]
+struct Request {
+    loader: Option<Local>,
+    name: Option<Local>,
+    bytes: Bytes,
+    domain: Option<Local>,
+    /// Where the loader says that it found the bytes.
+    source: Option<Local>,
+    data: Option<Local>,
+    hidden: bool,
+    nest_host: Option<ClassRef>,
+}
+
+impl Request {
+    fn define(self, thread: &Thread) -> Result<ClassRef> {
+        let (loader, name) = (vm().loaders.of(thread, self.loader), self.name.map(internal_name));
+        // Only the JDK's own loaders read its image, and only the JDK defines classes to the boot loader.
+        let is_builtin = self.loader.is_some_and(|loader| loader.class().loader.is_boot());
+        let from_image = is_builtin && self.source.is_some_and(|source| source.text().starts_with("jrt:"));
+        let is_accessor =
+            self.loader.is_some_and(|loader| &*loader.class().name == "jdk/internal/reflect/DelegatingClassLoader");
+        let trusted = loader.is_boot() || from_image || (is_builtin && is_accessor);
+        let origin = Origin { loader, name: name.as_deref(), hidden: self.hidden, trusted, nest_host: self.nest_host };
+        thread.define_class(self.bytes, origin, |mirror| {
+            mirror.field("protectionDomain").set(self.domain);
+            mirror.field("classData").set(self.data);
+            Ok(())
+        })
+    }
+}
+
+fn copy_range(thread: &Thread, array: Local, start: i32, length: i32) -> Result<Bytes> {
+    let range =
+        usize::try_from(start).ok().zip(usize::try_from(length).ok()).map(|(start, length)| start..start + length);
+    let bytes = array.with_elements(thread, |bytes: &mut [u8]| bytes.get(range?).map(Bytes::copy_from_slice));
+    bytes.ok_or_else(|| thread.raise(Exception::ArrayIndexOutOfBounds))
+}
+
+/// The rules for classes or for packages, as the two parallel arrays of `AssertionStatusDirectives`.
+fn assertion_rules(thread: &Thread, select: fn(&AssertionScope) -> Option<&String>) -> Result<(Local, Local)> {
+    let rules = library().settings.assertions.rules.iter();
+    let (names, statuses): (Vec<_>, Vec<_>) =
+        rules.filter_map(|rule| Some((select(&rule.scope)?, rule.enabled))).unzip();
+    let enabled = thread.new_array(vm().known().array_of(cortado_runtime::Storage::Boolean), statuses.len() as i32)?;
+    enabled.with_elements(thread, |flags: &mut [u8]| {
+        flags.iter_mut().zip(statuses).for_each(|(flag, on)| *flag = on.into())
+    });
+    Ok((string_array(thread, names)?, enabled))
+}
+
+natives! {
+    "java/lang/ClassLoader" {
+        fn registerNatives(_thread) -> Result<()> {
+            Ok(())
+        }
+
+        fn defineClass0(
+            thread, loader: Option<Local>, lookup: ClassRef, name: Option<Local>, array: Local, start: i32, length: i32,
+            domain: Option<Local>, initialize: bool, flags: i32, data: Option<Local>
+        ) -> Result<Local> {
+            let bytes = copy_range(thread, array, start, length)?;
+            let nest_host = (flags & NESTMATE != 0).then(|| lookup.nest_host(thread)).transpose()?;
+            let request = Request { loader, name, bytes, domain, source: None, data, hidden: flags & HIDDEN != 0, nest_host };
+            let class = request.define(thread)?;
+            if initialize { thread.initialize(class)? } else { thread.link(class)? }
+            class.mirror(thread)
+        }
+
+        fn defineClass1(
+            thread, loader: Option<Local>, name: Option<Local>, array: Local, start: i32, length: i32,
+            domain: Option<Local>, source: Option<Local>
+        ) -> Result<Local> {
+            let bytes = copy_range(thread, array, start, length)?;
+            Request { loader, name, bytes, domain, source, ..Request::default() }.define(thread)?.mirror(thread)
+        }
+
+        fn defineClass2(
+            thread, loader: Option<Local>, name: Option<Local>, buffer: Local, start: i32, length: i32,
+            domain: Option<Local>, source: Option<Local>
+        ) -> Result<Local> {
+            let address = buffer.field("address").get(thread).long() + i64::from(start);
+            // SAFETY: the library passes a direct buffer with its own position and remaining length.
+            let bytes = Bytes::copy_from_slice(unsafe { std::slice::from_raw_parts(address as *const u8, length as usize) });
+            Request { loader, name, bytes, domain, source, ..Request::default() }.define(thread)?.mirror(thread)
+        }
+
+        fn findBootstrapClass(thread, name: Option<Local>) -> Result<Option<Local>> {
+            let Some(name) = name.map(internal_name).filter(|name| descriptor::is_class_name(name)) else { return Ok(None) };
+            optional_mirror(thread, thread.try_load_class(vm().loaders.boot(), &name)?)
+        }
+
+        fn findLoadedClass0(thread, this: Local, name: Option<Local>) -> Result<Option<Local>> {
+            let loader = vm().loaders.of(thread, Some(this));
+            optional_mirror(thread, name.and_then(|name| loader.find_loaded(&internal_name(name))))
+        }
+
+        fn retrieveDirectives(thread) -> Result<Local> {
+            let directives = thread.construct(thread.boot_class("java/lang/AssertionStatusDirectives")?, "()V", &[])?;
+            let (classes, class_enabled) = assertion_rules(thread, |scope| match scope {
+                AssertionScope::Class(name) => Some(name),
+                AssertionScope::Package(_) => None,
+            })?;
+            let (packages, package_enabled) = assertion_rules(thread, |scope| match scope {
+                AssertionScope::Package(name) => Some(name),
+                AssertionScope::Class(_) => None,
+            })?;
+            directives.field("classes").set(classes);
+            directives.field("classEnabled").set(class_enabled);
+            directives.field("packages").set(packages);
+            directives.field("packageEnabled").set(package_enabled);
+            directives.field("deflt").set(library().settings.assertions.user_default);
+            Ok(directives)
+        }
+    }
+
+    "jdk/internal/misc/Unsafe" {
+        fn defineClass0(
+            thread, _this: Local, name: Option<Local>, array: Local, start: i32, length: i32, loader: Option<Local>,
+            domain: Option<Local>
+        ) -> Result<Local> {
+            let bytes = copy_range(thread, array, start, length)?;
+            Request { loader, name, bytes, domain, ..Request::default() }.define(thread)?.mirror(thread)
+        }
+    }
+
+    "jdk/internal/loader/BootLoader" {
+        fn getSystemPackageNames(thread) -> Result<Local> {
+            let classes = vm().loaders.boot().defined_classes();
+            string_array(thread, classes.iter().map(|class| class.package()).collect::<BTreeSet<_>>())
+        }
+
+        fn getSystemPackageLocation(thread, package: Local) -> Result<Option<Local>> {
+            let (boot, package) = (vm().loaders.boot(), package.text());
+            let in_use = boot.defined_classes().iter().any(|class| class.package() == package);
+            let details = boot.module_of(&package).get().details().filter(|_| in_use);
+            optional_string(thread, details.and_then(|details| details.location.as_deref()))
+        }
+    }
+}

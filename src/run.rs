@@ -1,0 +1,88 @@
+//! Runs one VM as the command line asks.
+
+use std::error::Error;
+use std::process::ExitCode;
+
+use cortado_classlib::jdk::Jdk;
+use cortado_classlib::{OpenJdk, Settings, launch};
+use cortado_runtime::events::{Events, Topics};
+use cortado_runtime::host::Compiler;
+use cortado_runtime::{Config, Thread, Vm, heap};
+
+use crate::options::{Log, Mode, Options, Stream};
+
+/// Returns only if the VM cannot be started.
+pub fn run(options: Options) -> ExitCode {
+    if let Err(error) = start(options) {
+        Stream::Stderr.print(&format!("Error: {error}\n"));
+    }
+    ExitCode::FAILURE
+}
+
+fn start(options: Options) -> Result<(), Box<dyn Error>> {
+    let jdk = Jdk::find(options.jdk.as_deref())?;
+    let config = config(&options, &jdk);
+    let stack_size = config.stack_size;
+    let library = OpenJdk::open(jdk, settings(&options))?;
+    Vm::create(config, event_log(options.log), library, make_compiler(&options))?;
+
+    // The process's first thread has whatever stack the shell gave it, so `main` gets one of its own.
+    let main = Thread::builder(stack_size).name("main".into());
+    let main = main.spawn(move || Thread::attach(stack_size, |thread| run_main_thread(thread, &options)));
+    let main = main.map_err(|error| format!("cannot start the main thread ({error}); pass a smaller -Xss"))?;
+    main.join().map_err(|_| "the main thread panicked".into())
+}
+
+fn run_main_thread(thread: &Thread, options: &Options) {
+    cortado_classlib::boot(thread);
+    let version = options.show_version.map_or(Ok(()), |stream| launch::print_version(thread, stream == Stream::Stderr));
+    start_compiling(options);
+    let outcome = version.and_then(|()| options.program.iter().try_for_each(|main| launch::run_main(thread, main)));
+    std::process::exit(launch::shut_down(thread, outcome).into());
+}
+
+/// The compiler that the options ask for, or `None` to interpret everything.
+fn make_compiler(_options: &Options) -> Option<&'static dyn Compiler> {
+    None
+}
+
+/// Called once the library has booted, just before the main class is loaded.
+fn start_compiling(_options: &Options) {}
+
+fn config(options: &Options, jdk: &Jdk) -> Config {
+    let (memory, defaults) = (options.memory, Config::default());
+    let max_size = memory.max_heap.unwrap_or(defaults.heap.max_size.max(memory.initial_heap.unwrap_or(0)));
+    Config {
+        heap: heap::Config {
+            max_size,
+            initial_size: memory.initial_heap.unwrap_or(defaults.heap.initial_size.min(max_size)),
+            nursery_size: memory.nursery,
+            collect_every: options.debugging.collect_every,
+            verify: options.debugging.verify_heap,
+        },
+        stack_size: memory.thread_stack.unwrap_or(defaults.stack_size),
+        approximate_math: !options.strict_math,
+        release: jdk.release(options.enable_preview),
+    }
+}
+
+fn settings(options: &Options) -> Settings {
+    Settings {
+        properties: options.properties.clone(),
+        assertions: options.assertions.clone(),
+        execution_mode: match options.compilation.mode {
+            Mode::Mixed => "mixed mode",
+            Mode::Interpreted => "interpreted mode",
+            Mode::Compiled => "compiled mode",
+        },
+        vm_arguments: options.vm_arguments.clone(),
+    }
+}
+
+fn event_log(log: Log) -> Events {
+    let wanted = [(log.class, Topics::CLASS), (log.link, Topics::LINK), (log.jit, Topics::JIT), (log.gc, Topics::GC)];
+    let mut events = Events::default();
+    let topics = wanted.into_iter().filter_map(|(on, topic)| on.then_some(topic)).collect();
+    events.subscribe(topics, |event| Stream::Stderr.print(&format!("{event}\n")));
+    events
+}
