@@ -8,6 +8,8 @@ mod op;
 pub mod passes;
 mod print;
 mod simplify;
+#[cfg(test)]
+mod testing;
 mod validate;
 mod vm;
 

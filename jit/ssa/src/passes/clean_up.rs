@@ -93,3 +93,27 @@ fn merge_blocks(graph: &mut Graph, cfg: &Cfg) {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::passes::CLEAN_UP;
+    use crate::testing::optimize;
+
+    #[test]
+    fn needless_parameters_nodes_and_jumps_go() {
+        let graph = "
+            entry(n: Int, k: Int):
+                Jump 0, k, 1 -> head
+            head(i: Int, same: Int, unused: Int):
+                Branch Lt i, n -> body -> exit
+            body:
+                twice = IAdd unused, unused
+                Jump -> latch
+            latch:
+                next = IAdd i, same
+                Jump next, same, twice -> head
+            exit:
+                Return i";
+        insta::assert_snapshot!(optimize(&[CLEAN_UP], graph));
+    }
+}

@@ -184,3 +184,41 @@ impl Pass<'_> {
         taken.map_or_else(|| end.clone(), |taken| End::jump(end.targets[taken], Args::new()))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::passes::{CLEAN_UP, VALUE_NUMBERING};
+    use crate::testing::optimize;
+
+    #[test]
+    fn repeated_checks_and_decided_branches_go() {
+        let graph = "
+            entry(a: Ref, i: Int):
+                Guard(throw) Ne a, null
+                length = Length a
+                Guard(throw) Below i, length
+                Guard(throw) Ne a, null
+                again = Length a
+                Branch Lt i, again -> inside -> outside
+            inside:
+                half = IDiv i, 2
+                Return half
+            outside:
+                Return -1";
+        insta::assert_snapshot!(optimize(&[VALUE_NUMBERING, CLEAN_UP], graph));
+    }
+
+    #[test]
+    fn a_load_is_forwarded_until_a_store_may_alias_it() {
+        let graph = "
+            entry(p: Point!, q: Point!):
+                Store(Point+8) p, 3
+                Store(Point+12) q, 4
+                known = Load(Point+8) p
+                Store(Point+8) q, 5
+                unknown = Load(Point+8) p
+                sum = IAdd known, unknown
+                Return sum";
+        insta::assert_snapshot!(optimize(&[VALUE_NUMBERING, CLEAN_UP], graph));
+    }
+}
