@@ -114,11 +114,10 @@ impl Thread {
 
     /// Throws a new exception with the given cause.
     pub fn raise_caused(&self, fault: Fault, cause: Option<Local>) -> Thrown {
-        let made = self.new_exception(&fault).and_then(|made| {
+        let made = self.new_exception(&fault).inspect(|&made| {
             if cause.is_some() {
                 vm().known().throwable_cause.of(made).set(cause);
             }
-            Ok(made)
         });
         made.map_or_else(|thrown| thrown, |made| self.throw_object(made))
     }

@@ -76,6 +76,11 @@ fn bind_method(thread: &Thread, name: Local, referenced: ClassRef, dispatch: Dis
     bind(thread, name, holder, sort | sensitive | members::method_modifiers(method), kind, method.address())
 }
 
+/// Binds `name` to this very method, as a stack frame has it.
+pub(crate) fn bind_exactly(thread: &Thread, name: Local, method: MethodRef) -> Result<()> {
+    bind_method(thread, name, method.class, Dispatch::Direct { method })
+}
+
 /// The descriptor for a `Class`, a `MethodType` or a `String`.
 fn descriptor_of(thread: &Thread, member_type: Local) -> Result<String> {
     let known = vm().known();
@@ -154,11 +159,11 @@ natives! {
             Ok(())
         }
 
-        fn resolve(thread, name: Local, caller: Option<Local>, _modes: i32, speculative: bool) -> Result<Option<Local>> {
+        fn resolve(thread, name: Local, caller: Option<ClassRef>, _: i32, speculative: bool) -> Result<Option<Local>> {
             if name.field("vmtarget").get(thread).int() != 0 && flags(thread, name) & IS_FIELD == 0 {
                 return Ok(Some(name));
             }
-            match resolve_member(thread, name, caller.map(Local::mirrored_class)) {
+            match resolve_member(thread, name, caller) {
                 Err(thrown) if speculative => thread.catch_only(thrown, Exception::Linkage).map(|_| None),
                 outcome => outcome.map(|()| Some(name)),
             }

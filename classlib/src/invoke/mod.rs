@@ -44,6 +44,8 @@ fn method_handle(thread: &Thread, user: ClassRef, kind: ReferenceKind, index: Po
     let holder = thread.resolve_class(user, member.class)?;
     if !kind.is_field() {
         thread.check_reference_sort(holder, matches!(pool.get(index), Some(Constant::InterfaceMethod(_))))?;
+        let method = thread.find_method(holder, member.name, member.descriptor)?;
+        method.check_staticness(kind == ReferenceKind::InvokeStatic).map_err(|fault| thread.raise(fault))?;
     }
     let args = [
         user.mirror(thread)?.into(),
@@ -67,9 +69,7 @@ fn static_argument(thread: &Thread, class: ClassRef, index: PoolIndex) -> Result
 /// The arguments that `linkCallSite` and `linkDynamicConstant` begin with.
 fn bootstrap_arguments(thread: &Thread, class: ClassRef, index: PoolIndex, site: DynamicRef) -> Result<Vec<Value>> {
     // A dynamic constant may be among its own arguments.
-    if thread.native_stack_exhausted() {
-        return Err(thread.overflow_stack());
-    }
+    thread.check_native_stack()?;
     let bootstrap =
         class.defined().file.bootstrap_method(site.bootstrap).ok_or_else(|| malformed(thread, class, index))?;
     let handle = thread.load_constant(class, bootstrap.handle)?;

@@ -68,10 +68,7 @@ natives! {
 
         fn multiNewArray(thread, element: ClassRef, dimensions: Local) -> Result<Local> {
             let lengths = dimensions.with_elements(thread, |lengths: &mut [i32]| lengths.to_vec());
-            if !(1..=MAX_DIMENSIONS).contains(&lengths.len()) {
-                return Err(thread.throw(Exception::IllegalArgument, "Wrong number of dimensions"));
-            }
-            if descriptor::dimensions(&element.name) + lengths.len() > MAX_DIMENSIONS {
+            if lengths.is_empty() || descriptor::dimensions(&element.name) + lengths.len() > MAX_DIMENSIONS {
                 return Err(thread.raise(Exception::IllegalArgument));
             }
             let class = lengths.iter().try_fold(element, |class, _| class.array_class(thread))?;

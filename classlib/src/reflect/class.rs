@@ -3,7 +3,7 @@
 use cortado_classfile::{AnnotationSort, ClassFile, descriptor};
 use cortado_runtime::{AccessFlags, ClassRef, Exception, Local, Result, Storage, Thread, vm};
 
-use super::{class_array, internal_name, nesting, optional_bytes, optional_mirror, optional_string};
+use super::{class_array, nesting, optional_bytes, optional_mirror, optional_string};
 use crate::builtin::natives;
 use crate::fields::NamedFields;
 use crate::library;
@@ -38,10 +38,13 @@ natives! {
             Ok(())
         }
 
-        fn forName0(thread, name: Local, initialize: bool, loader: Option<Local>, _caller: Option<Local>) -> Result<Local> {
-            let (given, internal) = (name.text(), internal_name(name));
-            if given.contains('/') || !descriptor::is_class_name(&internal) {
-                return Err(thread.throw(Exception::ClassNotFound, if given.contains('/') { given } else { internal }));
+        fn forName0(thread, name: String, initialize: bool, loader: Option<Local>) -> Result<Local> {
+            if name.contains('/') {
+                return Err(thread.throw(Exception::ClassNotFound, name));
+            }
+            let internal = name.replace('.', "/");
+            if !descriptor::is_class_name(&internal) {
+                return Err(thread.throw(Exception::ClassNotFound, internal));
             }
             let class = thread.try_load_class(vm().loaders.of(thread, loader), &internal)?;
             let class = class.ok_or_else(|| thread.throw(Exception::ClassNotFound, internal))?;
@@ -94,8 +97,8 @@ natives! {
             Ok(())
         }
 
-        fn getProtectionDomain0(thread, this: ClassRef) -> Result<Option<Local>> {
-            Ok(this.innermost().mirror(thread)?.field("protectionDomain").get(thread).reference())
+        fn getProtectionDomain0(thread, this: Local) -> Result<Option<Local>> {
+            Ok(this.field("protectionDomain").get(thread).reference())
         }
 
         fn getGenericSignature0(thread, this: ClassRef) -> Result<Option<Local>> {

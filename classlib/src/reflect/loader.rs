@@ -32,14 +32,18 @@ struct Request {
 }
 
 impl Request {
+    /// Whether the class comes from the JDK's image, or is one that the JDK has generated for itself.
+    fn is_the_jdks_own(&self) -> bool {
+        let Some(loader_class) = self.loader.map(Local::class) else { return true };
+        let from_image = || self.source.is_some_and(|source| source.text().starts_with("jrt:"));
+        loader_class.loader.is_boot()
+            && (&*loader_class.name == "jdk/internal/reflect/DelegatingClassLoader"
+                || (loader_class.package() == "jdk/internal/loader" && from_image()))
+    }
+
     fn define(self, thread: &Thread) -> Result<ClassRef> {
         let (loader, name) = (vm().loaders.of(thread, self.loader), self.name.map(internal_name));
-        // Only the JDK's own loaders read its image, and only the JDK defines classes to the boot loader.
-        let is_builtin = self.loader.is_some_and(|loader| loader.class().loader.is_boot());
-        let from_image = is_builtin && self.source.is_some_and(|source| source.text().starts_with("jrt:"));
-        let is_accessor =
-            self.loader.is_some_and(|loader| &*loader.class().name == "jdk/internal/reflect/DelegatingClassLoader");
-        let trusted = loader.is_boot() || from_image || (is_builtin && is_accessor);
+        let trusted = self.is_the_jdks_own();
         let origin = Origin { loader, name: name.as_deref(), hidden: self.hidden, trusted, nest_host: self.nest_host };
         thread.define_class(self.bytes, origin, |mirror| {
             mirror.field("protectionDomain").set(self.domain);
@@ -80,8 +84,8 @@ natives! {
         ) -> Result<Local> {
             let bytes = copy_range(thread, array, start, length)?;
             let nest_host = (flags & NESTMATE != 0).then(|| lookup.nest_host(thread)).transpose()?;
-            let request = Request { loader, name, bytes, domain, source: None, data, hidden: flags & HIDDEN != 0, nest_host };
-            let class = request.define(thread)?;
+            let hidden = flags & HIDDEN != 0;
+            let class = Request { loader, name, bytes, domain, source: None, data, hidden, nest_host }.define(thread)?;
             if initialize { thread.initialize(class)? } else { thread.link(class)? }
             class.mirror(thread)
         }
@@ -100,13 +104,13 @@ natives! {
         ) -> Result<Local> {
             let address = buffer.field("address").get(thread).long() + i64::from(start);
             // SAFETY: the library passes a direct buffer with its own position and remaining length.
-            let bytes = Bytes::copy_from_slice(unsafe { std::slice::from_raw_parts(address as *const u8, length as usize) });
+            let bytes = unsafe { std::slice::from_raw_parts(address as *const u8, length as usize) }.to_vec().into();
             Request { loader, name, bytes, domain, source, ..Request::default() }.define(thread)?.mirror(thread)
         }
 
-        fn findBootstrapClass(thread, name: Option<Local>) -> Result<Option<Local>> {
-            let Some(name) = name.map(internal_name).filter(|name| descriptor::is_class_name(name)) else { return Ok(None) };
-            optional_mirror(thread, thread.try_load_class(vm().loaders.boot(), &name)?)
+        fn findBootstrapClass(thread, name: Local) -> Result<Option<ClassRef>> {
+            let name = internal_name(name);
+            if descriptor::is_class_name(&name) { thread.try_load_class(vm().loaders.boot(), &name) } else { Ok(None) }
         }
 
         fn findLoadedClass0(thread, this: Local, name: Option<Local>) -> Result<Option<Local>> {

@@ -13,6 +13,7 @@ pub struct FormatError {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Fault {
     Malformed,
+    Truncated,
     UnsupportedVersion,
     Module,
 }
@@ -42,6 +43,11 @@ impl FormatError {
         self.fault == Fault::Module
     }
 
+    /// Whether the bytes end too early.
+    pub fn is_truncation(&self) -> bool {
+        self.fault == Fault::Truncated
+    }
+
     /// Whether this is an `UnsupportedClassVersionError`.
     pub fn is_unsupported_version(&self) -> bool {
         self.fault == Fault::UnsupportedVersion
@@ -50,7 +56,7 @@ impl FormatError {
 
 impl From<Truncated> for FormatError {
     fn from(_: Truncated) -> Self {
-        Self::malformed("Truncated class file".into())
+        Self { fault: Fault::Truncated, message: "Truncated class file".into() }
     }
 }
 

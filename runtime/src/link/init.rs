@@ -92,6 +92,7 @@ impl Thread {
         if class.state() != State::Loaded {
             return Ok(());
         }
+        self.check_native_stack()?;
         class.superclass.iter().chain(&class.interfaces).try_for_each(|&supertype| self.link(supertype))?;
         if !class.defined().trusted {
             self.scope(|| self.verify(class))?;
@@ -111,6 +112,7 @@ impl Thread {
 
     fn initialize_slowly(&self, class: ClassRef) -> Result<()> {
         self.link(class)?;
+        self.check_native_stack()?;
         let (initialization, id) = (&class.initialization, self.id());
         match self.blocking(|| initialization.claim(id)) {
             State::Linked => {}

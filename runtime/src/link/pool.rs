@@ -5,6 +5,7 @@
 
 use std::fmt;
 
+use cortado_classfile::Constant;
 use once_cell::race::OnceBox;
 
 use crate::events::Event;
@@ -91,21 +92,25 @@ impl Thread {
             }
         }
         match cell.get().expect("some thread has set it") {
-            Entry::Failed(error) => Err(self.repeat_failure(error).unwrap_or_else(|thrown| thrown)),
+            Entry::Failed(error) => {
+                // The reference keeps the cause for every entry but a call site.
+                let is_site = matches!(class.defined().file.pool.get(index), Some(Constant::InvokeDynamic(_)));
+                Err(self.repeat_failure(error, !is_site).unwrap_or_else(|thrown| thrown))
+            }
             entry => Ok(entry),
         }
     }
 
     /// Throws a new error with the class, message and cause of an earlier one, and this thread's stack trace.
     #[cold]
-    fn repeat_failure(&self, error: &Global) -> Result<crate::Thrown> {
+    fn repeat_failure(&self, error: &Global, with_cause: bool) -> Result<crate::Thrown> {
         let first = error.get(self).expect("a failed entry has its error");
         let known = vm().known();
         let again =
             self.construct(first.class(), "(Ljava/lang/String;)V", &[known.throwable_message.of(first).get(self)])?;
         let cause = known.throwable_cause.of(first).get(self);
         // A throwable that is its own cause has none.
-        if cause != first.into() {
+        if with_cause && cause != first.into() {
             known.throwable_cause.of(again).set(cause);
         }
         Ok(self.throw_object(again))

@@ -110,6 +110,7 @@ impl Thread {
             let exception = match &error {
                 error if error.is_module() => return self.throw(Exception::NoClassDefFound, error),
                 error if error.is_unsupported_version() => Exception::UnsupportedClassVersion,
+                error if error.is_truncation() => return self.throw(Exception::ClassFormat, error),
                 _ => Exception::ClassFormat,
             };
             self.throw(exception, format_args!("{error} in class file {}", origin.name.unwrap_or("<Unknown>")))

@@ -173,7 +173,8 @@ impl LoaderRef {
         if let Some((package, holder)) = packages.iter().find_map(|package| named.by_package.get_key_value(package)) {
             let (package, holder) = (package.replace('/', "."), holder.name().unwrap_or_default());
             return refuse(format!(
-                "Package {package} for module {name} is already in another module, {holder}, defined to the class loader"
+                "Package {package} for module {name} is already in another module, {holder}, defined to the class \
+                 loader"
             ));
         }
         let base = Some(vm().loaders.base_module()).filter(|base| self.is_boot() && base.name() == Some(name));

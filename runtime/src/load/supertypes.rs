@@ -19,9 +19,7 @@ impl Subtype<'_> {
         if thread.defining.borrow().iter().any(|(loader, name)| *loader == self.loader && **name == *self.name) {
             return Err(thread.throw(Exception::ClassCircularity, self.name));
         }
-        if thread.native_stack_exhausted() {
-            return Err(thread.overflow_stack());
-        }
+        thread.check_native_stack()?;
         let load = |name: &str, as_interface| {
             let supertype = thread.load_class(self.loader, name)?;
             self.check(supertype, as_interface).map(|()| supertype).map_err(|fault| thread.raise(fault))
@@ -57,7 +55,10 @@ impl Subtype<'_> {
 
     fn incompatibility(&self, supertype: ClassRef, as_interface: bool) -> Option<String> {
         Some(match (as_interface, supertype.is_interface()) {
-            (true, false) => format!("can not implement {supertype}, because it is not an interface"),
+            (true, false) => format!(
+                "can not implement {supertype}, because it is not an interface ({supertype} is in {})",
+                supertype.describe_origin()
+            ),
             (false, true) => format!("has interface {supertype} as super class"),
             _ if supertype.access.contains(AccessFlags::FINAL) => {
                 format!("cannot inherit from final class {supertype}")

@@ -47,6 +47,11 @@ impl Bounds {
 }
 
 impl Thread {
+    /// Throws `StackOverflowError` if Rust code may not recurse any further.
+    pub fn check_native_stack(&self) -> crate::Result<()> {
+        if self.native_stack_exhausted() { Err(self.overflow_stack()) } else { Ok(()) }
+    }
+
     pub(super) fn trip_limits(&self) {
         self.native_limit.store(usize::MAX, Ordering::SeqCst);
         self.java_limit.store(0, Ordering::SeqCst);
