@@ -21,6 +21,7 @@ pub fn run(options: Options) -> ExitCode {
 
 fn start(options: Options) -> Result<(), Box<dyn Error>> {
     let jdk = Jdk::find(options.jdk.as_deref())?;
+    options.program.iter().try_for_each(launch::Program::check)?;
     let config = config(&options, &jdk);
     let stack_size = config.stack_size;
     let library = OpenJdk::open(jdk, settings(&options))?;

@@ -1,13 +1,15 @@
 //! Running a program's `main` on a library that has booted, and shutting down afterwards.
 
-use std::ffi::{OsStr, OsString};
-use std::io::{self, Write};
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
 
-use cortado_runtime::{Result, Thread, Value, vm};
+use cortado_runtime::{Result, Thread, Value};
 use parking_lot::Mutex;
 
-use crate::reflect::array_of;
+use crate::properties::platform_strings;
 use crate::{jni, threads};
 
 const LAUNCHER: &str = "sun/launcher/LauncherHelper";
@@ -32,6 +34,36 @@ pub enum ProgramKind {
     Source = 4,
 }
 
+/// Why a jar cannot be run. The JDK's launcher calls each of these an unexpected error.
+#[derive(Debug, thiserror::Error)]
+pub enum JarError {
+    #[error("Unable to access jarfile {0}: {1}. Check the path")]
+    Unreadable(PathBuf, io::Error),
+    #[error("Invalid or corrupt jarfile {0}: it is cut short, or no zip file. Download or build it again")]
+    Corrupt(PathBuf),
+}
+
+impl Program {
+    /// Finds the faults that need no VM to be found.
+    pub fn check(&self) -> Result<(), JarError> {
+        match (self.kind == ProgramKind::Jar).then(|| is_zip(self.name.as_ref())) {
+            Some(Err(cause)) => Err(JarError::Unreadable(self.name.clone().into(), cause)),
+            Some(Ok(false)) => Err(JarError::Corrupt(self.name.clone().into())),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// Whether the file ends with a zip's last record, which is 22 bytes and a comment.
+fn is_zip(path: &Path) -> io::Result<bool> {
+    const SIGNATURE: &[u8] = b"PK\x05\x06";
+    const LONGEST_RECORD: u64 = 22 + u16::MAX as u64;
+    let (mut file, mut tail) = (File::open(path)?, Vec::new());
+    file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(LONGEST_RECORD)))?;
+    file.read_to_end(&mut tail)?;
+    Ok(tail.windows(SIGNATURE.len()).rev().any(|bytes| bytes == SIGNATURE))
+}
+
 /// The kind of program whose main class is being loaded.
 static LOADING: Mutex<Option<ProgramKind>> = Mutex::new(None);
 
@@ -54,18 +86,16 @@ pub fn print_version(thread: &Thread, on_stderr: bool) -> Result<()> {
 
 /// Loads the program's main class and calls its `main`.
 pub fn run_main(thread: &Thread, program: &Program) -> Result<()> {
-    let string = |word: &OsStr| jni::platform_string(thread, word.as_bytes());
     let (what, file) = match program.kind {
         ProgramKind::Source => (SOURCE_LAUNCHER.as_ref(), Some(&program.name)),
         _ => (program.name.as_os_str(), None),
     };
-    let args = [true.into(), Value::Int(program.kind as i32), string(what)?.into()];
+    let args = [true.into(), Value::Int(program.kind as i32), jni::platform_string(thread, what.as_bytes())?.into()];
     *LOADING.lock() = Some(program.kind);
     let mirror = thread.call_static(LAUNCHER, "checkAndLoadMain", "(ZILjava/lang/String;)Ljava/lang/Class;", &args);
     *LOADING.lock() = None;
     let class = thread.non_null(mirror?.reference())?.mirrored_class();
-    let arguments = file.into_iter().chain(&program.arguments).map(|word| string(word));
-    let arguments = array_of(thread, vm().known().string, arguments)?;
+    let arguments = platform_strings(thread, file.into_iter().chain(&program.arguments))?;
     thread.initialize(class)?;
     thread.call(thread.find_method(class, "main", "([Ljava/lang/String;)V")?, &[arguments.into()]).map(drop)
 }

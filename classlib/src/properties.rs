@@ -1,10 +1,10 @@
 //! The system properties that the VM and the command line supply. The library adds the platform's.
 
 use std::env;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 
-use cortado_runtime::{Local, vm};
+use cortado_runtime::{Local, Result, Thread, vm};
 
 use crate::builtin::natives;
 use crate::reflect::array_of;
@@ -14,7 +14,8 @@ use crate::{OpenJdk, jni, library};
 fn library_path() -> OsString {
     let multiarch = format!("{}-linux-gnu", env::consts::ARCH);
     let standard = format!(
-        "/usr/java/packages/lib:/usr/lib/{multiarch}/jni:/lib/{multiarch}:/usr/lib/{multiarch}:/usr/lib/jni:/lib:/usr/lib"
+        "/usr/java/packages/lib:/usr/lib/{multiarch}/jni:/lib/{multiarch}:/usr/lib/{multiarch}:\
+         /usr/lib/jni:/lib:/usr/lib"
     );
     env::var_os("LD_LIBRARY_PATH").into_iter().chain([standard.into()]).collect::<Vec<_>>().join(":".as_ref())
 }
@@ -40,11 +41,22 @@ impl OpenJdk {
     }
 }
 
+/// A `String[]` of words from the command line or the environment.
+pub(crate) fn platform_strings(thread: &Thread, words: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<Local> {
+    let strings = words.into_iter().map(|word| jni::platform_string(thread, word.as_ref().as_bytes()));
+    array_of(thread, vm().known().string, strings)
+}
+
 natives! {
+    "jdk/internal/misc/VM" {
+        fn getRuntimeArguments(thread) -> Result<Local> {
+            platform_strings(thread, &library().settings.vm_arguments)
+        }
+    }
+
     "jdk/internal/util/SystemProps$Raw" {
         fn vmProperties(thread) -> Result<Local> {
-            let words = library().properties().flat_map(|(key, value)| [key, value]);
-            array_of(thread, vm().known().string, words.map(|word| jni::platform_string(thread, word.as_bytes())))
+            platform_strings(thread, library().properties().flat_map(|(key, value)| [key, value]))
         }
     }
 }
