@@ -1,19 +1,23 @@
 //! Starting the class library, on the thread that is to become `main`.
 
+use std::sync::LazyLock;
+
 use cortado_runtime::{ClassRef, Known, Result, Thread, Thrown, Value, fatal, vm};
 
 use crate::fields::field;
-use crate::{jni, library, threads};
+use crate::{diagnostics, jni, library, threads};
 
 const SYSTEM: &str = "java/lang/System";
 
 /// Brings the library to the point where it can load a program's classes. If that fails, the process ends.
 pub fn boot(thread: &Thread) {
+    LazyLock::force(&diagnostics::management::START);
+    diagnostics::report_crashes();
     jni::load_system_libraries(&library().jdk);
     match thread.scope(|| run_phases(thread)) {
         Ok(true) => {}
-        // The library has said what is wrong with the module options.
-        Ok(false) => std::process::exit(1),
+        // The library has printed the cause.
+        Ok(false) => fatal("the modules cannot be resolved. Check --module-path, --module and --add-modules"),
         Err(thrown) => fatal(format_args!("the class library failed to start: {}", describe(thread, thrown))),
     }
 }

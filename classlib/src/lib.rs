@@ -7,6 +7,7 @@ mod arch;
 pub mod assertions;
 mod boot;
 mod builtin;
+mod diagnostics;
 mod fields;
 mod invoke;
 pub mod jdk;

@@ -38,6 +38,7 @@ struct Entry {
     signals: Option<Arc<Signals>>,
     /// An `unpark` that came before then.
     early_permit: bool,
+    cpu_clock: Option<libc::clockid_t>,
 }
 
 struct Registry {
@@ -76,7 +77,10 @@ fn register(object: Local, daemon: bool) -> i64 {
     counts.alive += 1;
     counts.daemons += i64::from(daemon);
     counts.peak = counts.peak.max(counts.alive);
-    alive.insert(counts.started, Entry { object: Global::new(object), daemon, signals: None, early_permit: false });
+    alive.insert(
+        counts.started,
+        Entry { object: Global::new(object), daemon, signals: None, early_permit: false, cpu_clock: None },
+    );
     fields().status.of(object).set(status::ALIVE | status::RUNNABLE);
     fields().key.of(object).set(counts.started);
     counts.started
@@ -97,6 +101,9 @@ fn bind(thread: &Thread, key: i64) {
     let entry = registry.alive.get_mut(&key).expect("only its own thread unregisters a started object");
     entry.object.get(thread).inspect(|&object| thread.set_object(object));
     entry.signals = Some(thread.signals().clone());
+    let mut clock = 0;
+    // SAFETY: the thread is this one, and the pointer is to a clock ID.
+    entry.cpu_clock = (unsafe { libc::pthread_getcpuclockid(libc::pthread_self(), &mut clock) } == 0).then_some(clock);
     if entry.early_permit {
         thread.signals().unpark();
     }
@@ -108,13 +115,13 @@ pub(crate) fn adopt(thread: &Thread, name: Option<&str>, group: Local, daemon: b
     thread.initialize(class)?;
     let object = thread.new_instance(class)?;
     object.field("priority").set(NORMAL_PRIORITY);
-    object.field("daemon").set(daemon);
     bind(thread, register(object, daemon));
     let (descriptor, last) = match name {
         Some(name) => ("(Ljava/lang/ThreadGroup;Ljava/lang/String;)V", thread.new_string(name)?.into()),
         None => ("(Ljava/lang/ThreadGroup;Ljava/lang/Runnable;)V", Value::NULL),
     };
     thread.call(thread.find_method(class, "<init>", descriptor)?, &[object.into(), group.into(), last])?;
+    object.field("daemon").set(daemon);
     MAIN_GROUP.get_or_init(|| Global::new(group));
     thread.call_method("add", "(Ljava/lang/Thread;)V", &[group.into(), object.into()]).map(drop)
 }
@@ -193,6 +200,16 @@ pub(crate) fn all(thread: &Thread) -> Vec<Local> {
 
 pub(crate) fn counts() -> Counts {
     REGISTRY.lock().counts
+}
+
+pub(crate) fn reset_peak() {
+    let counts = &mut REGISTRY.lock().counts;
+    counts.peak = counts.alive;
+}
+
+/// The clock that counts a live thread's processor time.
+pub(crate) fn cpu_clock(thread: &Thread, object: Local) -> Option<libc::clockid_t> {
+    REGISTRY.lock().alive.get(&fields().key.of(object).get(thread).long())?.cpu_clock
 }
 
 /// Gives a thread its permit, if it is alive, by way of `wake`.

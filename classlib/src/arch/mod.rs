@@ -2,4 +2,4 @@
 
 mod x86_64;
 
-pub(crate) use x86_64::{VaList, variadic};
+pub(crate) use x86_64::{VaList, program_counter, variadic};

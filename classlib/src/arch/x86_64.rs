@@ -1,4 +1,9 @@
-//! Variable argument lists in the System V convention for x86-64 (psABI 3.5.7).
+//! Linux on x86-64. Variable argument lists follow the System V psABI, section 3.5.7.
+
+/// Where a signal interrupted its thread.
+pub(crate) fn program_counter(context: &libc::ucontext_t) -> usize {
+    context.uc_mcontext.gregs[libc::REG_RIP as usize] as usize
+}
 
 /// Six integer registers of 8 bytes come first in the save area, and then eight vector registers of 16.
 const INTEGER_END: u32 = 48;

@@ -1,11 +1,13 @@
 //! Stack traces. A `Throwable` keeps its trace as a `long[]` of [`Site`]s, and only a program that looks at the trace
 //! pays for `StackTraceElement`s.
 
+use std::fmt;
+use std::sync::OnceLock;
+
 use cortado_runtime::class::Hints;
 use cortado_runtime::stack::JavaFrame;
 use cortado_runtime::{AccessFlags, FieldRef, Local, MethodRef, Result, Thread, vm};
 use smallvec::SmallVec;
-use std::sync::OnceLock;
 
 use super::natives;
 use crate::fields::{NamedFields, field};
@@ -67,13 +69,33 @@ impl Site {
     }
 }
 
+/// As a line of a stack trace.
+impl fmt::Display for Site {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}.{}", self.method.class, self.method.name())?;
+        match (self.line(), self.method.class.defined().file.source_file()) {
+            (NATIVE_LINE, _) => f.write_str("(Native Method)"),
+            (_, None) => f.write_str("(Unknown Source)"),
+            (UNKNOWN_LINE, Some(file)) => write!(f, "({file})"),
+            (line, Some(file)) => write!(f, "({file}:{line})"),
+        }
+    }
+}
+
 pub(crate) fn is_hidden(frame: &JavaFrame) -> bool {
     frame.method.hints().contains(Hints::HIDDEN)
 }
 
-/// What a stack trace shows of a thread that is the current one, or stopped.
-pub(crate) fn visible_sites(thread: &Thread) -> impl Iterator<Item = Site> {
-    thread.java_frames().filter(|frame| !is_hidden(frame)).map(Site::of)
+/// The stack traces of some `Thread` objects, all at one moment. A thread that is not alive has an empty one.
+pub(crate) fn of_threads(thread: &Thread, objects: &[impl Into<Option<Local>> + Copy]) -> Vec<Vec<Site>> {
+    thread.stop_world(|all| {
+        let trace = |object: Option<Local>| {
+            let found = all.iter().find(|other| object.is_some() && thread.scope(|| thread.object_of(other) == object));
+            let frames = found.into_iter().flat_map(|other| other.java_frames());
+            frames.filter(|frame| !is_hidden(frame)).take(MAX_DEPTH).map(Site::of).collect()
+        };
+        objects.iter().map(|&object| trace(object.into())).collect()
+    })
 }
 
 /// A `StackTraceElement[]`.
@@ -137,13 +159,8 @@ natives! {
 
     "java/lang/Thread" {
         fn dumpThreads(thread, wanted: Local) -> Result<Local> {
-            let traces: Vec<Option<Vec<Site>>> = thread.stop_world(|all| {
-                let find = |object| all.iter().find(|other| thread.object_of(other) == Some(object));
-                let trace = |object: Option<Local>| Some(visible_sites(find(object?)?).take(MAX_DEPTH).collect());
-                wanted.references(thread).map(trace).collect()
-            });
-            let arrays = traces.iter().map(|trace| new_elements(thread, trace.as_deref().unwrap_or_default()));
-            let arrays = arrays.collect::<Result<Vec<_>>>()?;
+            let traces = of_threads(thread, &wanted.references(thread).collect::<Vec<_>>());
+            let arrays = traces.iter().map(|trace| new_elements(thread, trace)).collect::<Result<Vec<_>>>()?;
             thread.new_reference_array(thread.boot_class("[Ljava/lang/StackTraceElement;")?, &arrays)
         }
     }

@@ -15,7 +15,7 @@ pub(crate) use reference::register_finalizer;
 use table::Table;
 pub(crate) use table::natives;
 
-use crate::{invoke, properties, reflect};
+use crate::{diagnostics, invoke, properties, reflect};
 
 const TABLES: &[Table] = &[
     backtrace::NATIVES,
@@ -25,6 +25,10 @@ const TABLES: &[Table] = &[
     signal::NATIVES,
     system::NATIVES,
     thread::NATIVES,
+    diagnostics::management::NATIVES,
+    diagnostics::null_pointer::NATIVES,
+    diagnostics::stack_walker::NATIVES,
+    diagnostics::thread_management::NATIVES,
     invoke::member_name::NATIVES,
     properties::NATIVES,
     reflect::array::NATIVES,

@@ -9,7 +9,7 @@ use cortado_runtime::{Thread, fatal, vm};
 use libc::sighandler_t;
 
 use super::natives;
-use crate::threads;
+use crate::{diagnostics, threads};
 
 /// The values by which `Signal.handle0` means the default action, ignoring, and a Java handler.
 const DEFAULT: i64 = 0;
@@ -56,6 +56,7 @@ fn start_dispatcher() -> PipeWriter {
     let stack_size = vm().config.stack_size;
     let builder = Thread::builder(stack_size).name("Signal Dispatcher".into());
     let started = std::io::pipe().and_then(|(reader, writer)| builder.spawn(|| dispatch(reader)).map(|_| writer));
+    install(libc::SIGQUIT, address(forward));
     install(libc::SIGPIPE, address(discard));
     install(libc::SIGXFSZ, address(discard));
     started.unwrap_or_else(|error| fatal(format_args!("cannot start the signal dispatcher: {error}")))
@@ -65,10 +66,16 @@ fn dispatch(mut pipe: PipeReader) {
     let mut signal = [0];
     while pipe.read_exact(&mut signal).is_ok() {
         Thread::attach(vm().config.stack_size, |thread| {
-            let outcome = threads::adopt_foreign(thread, Some("Signal Dispatcher"), None, true).and_then(|()| {
-                thread.call_static("jdk/internal/misc/Signal", "dispatch", "(I)V", &[i32::from(signal[0]).into()])
-            });
-            threads::finish(thread, outcome.map(drop));
+            let outcome =
+                threads::adopt_foreign(thread, Some("Signal Dispatcher"), None, true).and_then(|()| match c_int::from(
+                    signal[0],
+                ) {
+                    libc::SIGQUIT => diagnostics::print_thread_dump(thread),
+                    other => {
+                        thread.call_static("jdk/internal/misc/Signal", "dispatch", "(I)V", &[other.into()]).map(drop)
+                    }
+                });
+            threads::finish(thread, outcome);
         });
     }
 }

@@ -106,7 +106,7 @@ macro_rules! scalars {
 }
 
 scalars! {
-    (()) as (), (), |unit| unit;
+    (()) as (), (), |()| ();
     (bool) as u8, 0, |value| value.into();
     (Success) as i32, jni_sys::JNI_ERR, |_| jni_sys::JNI_OK;
     (MethodRef) as usize, 0, |method| method.address() as usize;

@@ -24,6 +24,8 @@ const LARGE_ALLOWANCE: usize = 16 << 20;
 pub(crate) struct Tlab {
     pub top: Cell<usize>,
     pub end: Cell<usize>,
+    /// The bytes that the thread has been granted, less those that it gave up unused.
+    granted: Cell<usize>,
 }
 
 impl Tlab {
@@ -34,9 +36,16 @@ impl Tlab {
     }
 
     pub(super) fn retire(&self) {
-        self.top.set(0);
-        self.end.set(0);
+        self.granted.update(|granted| granted - (self.end.take() - self.top.take()));
     }
+}
+
+#[derive(Clone, Copy)]
+struct Request {
+    size: usize,
+    is_array: bool,
+    /// An exception that the VM is making may use the last of the budget, so that running out has a stack trace.
+    for_exception: bool,
 }
 
 /// Memory for one object or a buffer, and the part of it that is not zero yet.
@@ -47,8 +56,9 @@ struct Grant {
 
 impl Heap {
     /// `collected` says that a collection has just run, so that only the budget is a reason to refuse.
-    fn grant(&self, spaces: &mut Spaces, size: usize, is_array: bool, collected: bool) -> Option<Grant> {
-        if self.budget(spaces) < self.min_budget() {
+    fn grant(&self, spaces: &mut Spaces, request: Request, collected: bool) -> Option<Grant> {
+        let Request { size, is_array, for_exception } = request;
+        if self.budget(spaces) < if for_exception { BUFFER_SIZE } else { self.min_budget() } {
             return None;
         }
         if is_array && size >= large::THRESHOLD {
@@ -132,15 +142,16 @@ impl Thread {
 
     fn allocate_slowly(&self, size: usize, is_array: bool) -> Result<usize> {
         let heap = &vm().heap;
-        let grant = heap.grant(&mut heap.spaces.lock(), size, is_array, false);
+        let request = Request { size, is_array, for_exception: self.nested_faults.get() > 0 };
+        let grant = heap.grant(&mut heap.spaces.lock(), request, false);
         let grant = grant.or_else(|| {
             self.stop_world(|threads| {
                 let spaces = &mut *heap.spaces.lock();
                 // Another thread may have collected while this one waited its turn.
-                heap.grant(spaces, size, is_array, false).or_else(|| {
+                heap.grant(spaces, request, false).or_else(|| {
                     [Effort::Minor, Effort::Full, Effort::Last].into_iter().find_map(|effort| {
                         heap.collect(spaces, threads, effort);
-                        heap.grant(spaces, size, is_array, true)
+                        heap.grant(spaces, request, true)
                     })
                 })
             })
@@ -148,14 +159,24 @@ impl Thread {
         let Grant { memory, dirty } = grant.ok_or_else(|| self.out_of_memory())?;
         // SAFETY: the memory is this thread's alone, and no collection can run before its next safepoint.
         unsafe { (dirty.start as *mut u8).write_bytes(0, dirty.len()) };
+        self.tlab.granted.update(|granted| granted + memory.len());
         if memory.len() > size {
+            self.tlab.retire();
             self.tlab.top.set(memory.start + size);
             self.tlab.end.set(memory.end);
         }
         Ok(memory.start)
     }
 
+    /// The bytes of all the objects that the thread has made. It must be the current thread, or stopped.
+    pub fn allocated_bytes(&self) -> usize {
+        self.tlab.granted.get() - (self.tlab.end.get() - self.tlab.top.get())
+    }
+
     fn out_of_memory(&self) -> Thrown {
+        if self.nested_faults.get() == 0 {
+            return self.throw(Exception::OutOfMemory, "Java heap space");
+        }
         self.throw_raw(vm().known().out_of_memory.slot().get().expect("it is made at start-up"))
     }
 }

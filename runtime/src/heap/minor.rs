@@ -47,11 +47,8 @@ pub fn collect(spaces: &mut Spaces, threads: &[&Thread], pending: &PendingList) 
         cards::drain(cells, |marked| scan::slots_in(marked, |slot| scavenger.push(slot)));
     }
     // SAFETY: the arrays are large, and the world is stopped.
-    for array in spaces
-        .large
-        .arrays()
-        .filter(|&array| array.hub().is_reference_array() && !unsafe { large::prefix(array) }.young)
-    {
+    let is_old = |array| !unsafe { large::prefix(array) }.young;
+    for array in spaces.large.arrays().filter(|&array| array.hub().is_reference_array() && is_old(array)) {
         cards::drain(array.address()..array.address() + array.size(), |marked| {
             scavenger.push_slots_within(array, &marked)
         });

@@ -16,6 +16,7 @@ mod nursery;
 mod old;
 mod references;
 mod scan;
+mod statistics;
 mod verify;
 
 use std::time::Instant;
@@ -27,6 +28,7 @@ use nursery::Nursery;
 use old::OldSpace;
 use parking_lot::Mutex;
 use references::PendingList;
+pub use statistics::{CollectorTotals, Statistics};
 
 use crate::events::Event;
 use crate::memory::{self, HEAP};
@@ -72,6 +74,7 @@ struct Spaces {
     /// The size of the old generation at which the next collection is a full one.
     full_threshold: usize,
     collections: u64,
+    statistics: Statistics,
 }
 
 impl Spaces {
@@ -109,6 +112,7 @@ impl Heap {
             nursery,
             full_threshold: config.initial_size.max(MIN_GROWTH),
             collections: 0,
+            statistics: Statistics::default(),
         };
         memory::prefer_huge_pages(HEAP.start + (2 << 20)..spaces.nursery.start - (2 << 20));
         memory::prefer_huge_pages(spaces.nursery.eden_start()..spaces.nursery.end());
@@ -191,6 +195,7 @@ impl Heap {
             verify::check(spaces, threads);
         }
         let (full, after, time) = (effort != Effort::Minor, spaces.used(), began.elapsed());
+        spaces.statistics.record(full, before, after, time);
         vm().events.emit(Event::Collected { full, before, after, moved_from_compiled_frames, time });
     }
 }

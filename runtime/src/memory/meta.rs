@@ -25,6 +25,11 @@ struct Allocator {
 
 static ALLOCATOR: Mutex<Allocator> = Mutex::new(Allocator { top: METADATA.start, free: BTreeMap::new() });
 
+/// The bytes that have been set aside for metadata so far.
+pub fn metadata_size() -> usize {
+    ALLOCATOR.lock().top - METADATA.start
+}
+
 /// Uninitialised low memory, freed on drop.
 struct Block {
     address: NonZeroU32,

@@ -8,7 +8,7 @@ mod meta;
 use std::io;
 use std::ops::Range;
 
-pub use meta::{Meta, MetaBox, MetaSlice};
+pub use meta::{Meta, MetaBox, MetaSlice, metadata_size};
 
 /// One byte for each card of the addresses below the heap's end.
 pub const CARDS: Range<usize> = 0x0400_0000..0x0800_0000;
