@@ -37,7 +37,12 @@ impl OpenJdk {
             ("java.vm.info", self.settings.execution_mode.into()),
             ("jdk.debug", "release".into()),
         ];
-        own.into_iter().map(|(key, value)| (key.into(), value)).chain(self.settings.properties.iter().cloned())
+        // Without this one, the library has no `CompilationMXBean`.
+        let compiler = vm().compiler.map(|_| ("sun.management.compiler", "Cortado JIT".into()));
+        own.into_iter()
+            .chain(compiler)
+            .map(|(key, value)| (key.into(), value))
+            .chain(self.settings.properties.iter().cloned())
     }
 }
 
