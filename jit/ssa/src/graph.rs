@@ -136,6 +136,7 @@ pub struct BlockData {
     pub frequency: f32,
 }
 
+#[derive(Clone)]
 pub struct Graph {
     pub entry: Block,
     pub blocks: PrimaryMap<Block, BlockData>,

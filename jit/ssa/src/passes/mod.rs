@@ -1,6 +1,7 @@
 //! The passes, and the order in which each tier runs them.
 
 mod clean_up;
+mod escape_analysis;
 mod value_numbering;
 
 use crate::{Graph, Vm};
@@ -16,6 +17,8 @@ pub struct Pass {
 pub const CLEAN_UP: Pass = Pass { name: "clean-up", run: |graph, _| clean_up::run(graph) };
 /// Folds, numbers values, and removes checks and loads that repeat.
 pub const VALUE_NUMBERING: Pass = Pass { name: "value-numbering", run: value_numbering::run };
+/// Allocates objects only where they escape, and takes no lock on one that has not.
+pub const ESCAPE_ANALYSIS: Pass = Pass { name: "escape-analysis", run: escape_analysis::run };
 /// Gives up the states that were kept for loop passes.
 pub const DROP_CHECKPOINTS: Pass = Pass { name: "drop-checkpoints", run: |graph, _| clean_up::drop_checkpoints(graph) };
 

@@ -65,7 +65,7 @@ impl Pass<'_> {
             }
         }
         end.args = self.replaced(&end.args);
-        self.out.graph[block].end = self.simplify_end(block, end);
+        self.out.graph[block].end = self.out.simplify_end(end);
         self.memories[block] = Some(memory);
     }
 
@@ -162,26 +162,6 @@ impl Pass<'_> {
         };
         a.object.zip(b.object).is_some_and(|(a, b)| a != b && self.out.are_distinct(a, b))
             || a.index.map(split).zip(b.index.map(split)).is_some_and(|(a, b)| a.0 == b.0 && a.1 != b.1)
-    }
-
-    fn simplify_end(&mut self, block: Block, mut end: End) -> End {
-        let graph = &*self.out.graph;
-        let taken = match &mut end.flow {
-            Flow::Branch(test) => {
-                let mut holds = true;
-                let outcome = self.out.decide(test, &mut end.args, &mut holds);
-                if outcome.is_none() && !holds {
-                    end.targets.swap(0, 1);
-                }
-                outcome.map(|outcome| usize::from(!outcome))
-            }
-            Flow::Switch(keys) => {
-                graph.integer(end.args[0]).map(|key| keys.binary_search(&(key as i32)).unwrap_or(keys.len()))
-            }
-            Flow::Catch if !graph[block].nodes.last().is_some_and(|&last| graph[last].op.can_throw()) => Some(0),
-            _ => None,
-        };
-        taken.map_or_else(|| end.clone(), |taken| End::jump(end.targets[taken], Args::new()))
     }
 }
 

@@ -12,7 +12,8 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::{
-    Args, BinaryOp, Block, Constant, Exit, Graph, Kind, Node, Op, Site, Storage, Test, Type, UnaryOp, Value, Vm,
+    Args, BinaryOp, Block, Constant, End, Exit, Flow, Graph, Kind, Node, Op, Site, Storage, Test, Type, UnaryOp, Value,
+    Vm,
 };
 
 /// Things known, each from some block on.
@@ -165,6 +166,27 @@ impl<'a> Simplifier<'a> {
         self.graph
             .append(block, Node { op: Op::Guard { test, holds, exit }, args, kind: None, ty: Type::default(), site });
         outcome.is_none()
+    }
+
+    /// The end for the current block: a jump, if only one way on is possible.
+    pub fn simplify_end(&mut self, mut end: End) -> End {
+        let (graph, block) = (&*self.graph, self.block());
+        let taken = match &mut end.flow {
+            Flow::Branch(test) => {
+                let mut holds = true;
+                let outcome = self.decide(test, &mut end.args, &mut holds);
+                if outcome.is_none() && !holds {
+                    end.targets.swap(0, 1);
+                }
+                outcome.map(|outcome| usize::from(!outcome))
+            }
+            Flow::Switch(keys) => {
+                graph.integer(end.args[0]).map(|key| keys.binary_search(&(key as i32)).unwrap_or(keys.len()))
+            }
+            Flow::Catch if !graph[block].nodes.last().is_some_and(|&last| graph[last].op.can_throw()) => Some(0),
+            _ => None,
+        };
+        taken.map_or_else(|| end.clone(), |taken| End::jump(end.targets[taken], Args::new()))
     }
 
     /// Rewrites the node in place, or gives the value that it has.
