@@ -215,6 +215,17 @@ impl Graph {
         matches!(self[value].op, Op::Const(_) | Op::Object(_))
     }
 
+    /// Whether the node is arithmetic that is safe for any operands, and so can run where it would not have.
+    pub fn is_total(&self, value: Value) -> bool {
+        let node = &self[value];
+        match node.op {
+            Op::Binary(op) => !op.divides_integers() || self.integer(node.args[1]).is_some_and(|divisor| divisor != 0),
+            // What is known of the references that a select chooses from may hold only where it is.
+            Op::Select(Test::Compare(..)) => node.kind != Some(Kind::Ref),
+            op => matches!(op, Op::Unary(_)),
+        }
+    }
+
     pub fn bits(&self, value: Value) -> Option<u64> {
         match self[value].op {
             Op::Const(bits) => Some(bits),

@@ -63,6 +63,8 @@ pub enum Reason {
     HoistedCheck,
     /// An index might leave its array in a loop whose range checks had been removed.
     LoopRange,
+    /// A check that only some iterations make had been moved out of its loop, and failed.
+    ConditionalCheck,
     /// A loop is moving to better code.
     TierChange,
 }
@@ -76,6 +78,7 @@ impl std::fmt::Display for Reason {
             Self::UnexpectedType => "unexpected-type",
             Self::HoistedCheck => "hoisted-check",
             Self::LoopRange => "loop-range",
+            Self::ConditionalCheck => "conditional-check",
             Self::TierChange => "tier-change",
         })
     }
