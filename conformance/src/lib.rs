@@ -7,6 +7,7 @@ mod case;
 mod comparison;
 mod difference;
 mod mode;
+mod random;
 
 use std::io;
 use std::path::PathBuf;
@@ -16,6 +17,7 @@ pub use comparison::{Comparison, Subject, Verdict};
 use cortado_harness::{HarnessError, Status};
 pub use difference::Difference;
 pub use mode::Mode;
+pub use random::random_programs;
 
 /// Why nothing could be compared.
 #[derive(Debug, thiserror::Error)]
