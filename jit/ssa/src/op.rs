@@ -84,11 +84,26 @@ impl std::fmt::Display for Reason {
     }
 }
 
-/// A function of the VM, by its address. It takes up to three operands, none of floating point.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+/// A function of the VM. Unless it is called as a leaf, it takes up to three operands, none of floating point.
+#[derive(Debug)]
 pub struct Routine {
+    /// No two routines have the same.
     pub name: &'static str,
-    pub address: usize,
+    pub address: fn() -> usize,
+}
+
+impl PartialEq for Routine {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
+}
+
+impl Eq for Routine {}
+
+impl std::hash::Hash for Routine {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        self.name.hash(state);
+    }
 }
 
 /// What happens when a guard fails. Its operands follow the test's.
