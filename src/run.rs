@@ -5,6 +5,7 @@ use std::process::ExitCode;
 
 use cortado_classlib::jdk::Jdk;
 use cortado_classlib::{OpenJdk, Settings, launch};
+use cortado_jit::Jit;
 use cortado_runtime::events::{Events, Topics};
 use cortado_runtime::host::Compiler;
 use cortado_runtime::{Config, Thread, Vm, heap};
@@ -25,30 +26,42 @@ fn start(options: Options) -> Result<(), Box<dyn Error>> {
     let config = config(&options, &jdk);
     let stack_size = config.stack_size;
     let library = OpenJdk::open(jdk, settings(&options))?;
-    Vm::create(config, event_log(options.log), library, make_compiler(&options))?;
+    let jit = make_compiler(&options)?;
+    Vm::create(config, event_log(options.log), library, jit.map(|jit| jit as &dyn Compiler))?;
 
     // The process's first thread has whatever stack the shell gave it, so `main` gets one of its own.
     let main = Thread::builder(stack_size).name("main".into());
-    let main = main.spawn(move || Thread::attach(stack_size, |thread| run_main_thread(thread, &options)));
+    let main = main.spawn(move || Thread::attach(stack_size, |thread| run_main_thread(thread, &options, jit)));
     let main = main.map_err(|error| format!("cannot start the main thread ({error}); pass a smaller -Xss"))?;
     main.join().map_err(|_| "the main thread panicked".into())
 }
 
-fn run_main_thread(thread: &Thread, options: &Options) {
+fn run_main_thread(thread: &Thread, options: &Options, jit: Option<&Jit>) {
     cortado_classlib::boot(thread);
     let version = options.show_version.map_or(Ok(()), |stream| launch::print_version(thread, stream == Stream::Stderr));
-    start_compiling(options);
+    jit.inspect(|jit| jit.finish_boot());
     let outcome = version.and_then(|()| options.program.iter().try_for_each(|main| launch::run_main(thread, main)));
     std::process::exit(launch::shut_down(thread, outcome).into());
 }
 
 /// The compiler that the options ask for, or `None` to interpret everything.
-fn make_compiler(_options: &Options) -> Option<&'static dyn Compiler> {
-    None
+fn make_compiler(options: &Options) -> Result<Option<&'static Jit>, cortado_jit::StartError> {
+    let (compilation, debugging) = (options.compilation, options.debugging.clone());
+    let options = cortado_jit::Options {
+        compile_at_first_call: compilation.mode == Mode::Compiled,
+        batch: compilation.batch,
+        baseline_only: compilation.baseline_only,
+        fatal_errors: debugging.fatal_compile_errors,
+        verify_ir: debugging.verify_ir,
+        deoptimize_at_every_guard: debugging.deoptimize_at_every_guard,
+        compile_limit: debugging.compile_limit,
+        print_ir: debugging.print_ir,
+        print_code: debugging.print_code,
+        disabled_passes: debugging.disabled_passes,
+        perf_map: debugging.perf_map,
+    };
+    (compilation.mode != Mode::Interpreted).then(|| Jit::create(options)).transpose()
 }
-
-/// Called once the library has booted, just before the main class is loaded.
-fn start_compiling(_options: &Options) {}
 
 fn config(options: &Options, jdk: &Jdk) -> Config {
     let (memory, defaults) = (options.memory, Config::default());

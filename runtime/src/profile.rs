@@ -61,7 +61,7 @@ pub struct TypeRow {
     pub count: Count,
 }
 
-/// The first few classes of a call's receiver or of a tested value.
+/// The first few classes of a call's receiver, of a tested value, or of an array stored into.
 #[repr(C)]
 pub struct TypeProfile {
     pub rows: [TypeRow; Self::ROWS],

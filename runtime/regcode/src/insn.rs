@@ -236,6 +236,11 @@ pub enum Linker {
     ToInterface,
 }
 
+impl Linker {
+    /// In the order of their discriminants.
+    pub const ALL: [Self; 5] = [Self::InvokeBasic, Self::ToStatic, Self::ToSpecial, Self::ToVirtual, Self::ToInterface];
+}
+
 /// One row of a method's exception table. The first row that matches wins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Handler {

@@ -1,6 +1,7 @@
 //! `java.lang.Class` objects, each made when it is first needed.
 
 use super::Class;
+use crate::object::ObjRef;
 use crate::{ClassRef, Local, Place, Result, Storage, Thread, Value, vm};
 
 impl Class {
@@ -26,13 +27,21 @@ impl Class {
     }
 }
 
-impl Local {
+impl ObjRef {
     /// The class that this `Class` object stands for.
     #[inline]
     pub fn mirrored_class(self) -> ClassRef {
         let known = vm().known();
-        assert!(self.class() == known.class, "{self:?} is not a Class");
+        assert!(self.class() == known.class, "a {} is not a Class", self.class());
         // SAFETY: the object is a `Class`, and only `make_mirror` makes those.
-        unsafe { ClassRef::from_address(known.mirror_class.read(self.get()) as u32) }.expect("a mirror has its class")
+        unsafe { ClassRef::from_address(known.mirror_class.read(self) as u32) }.expect("a mirror has its class")
+    }
+}
+
+impl Local {
+    /// The class that this `Class` object stands for.
+    #[inline]
+    pub fn mirrored_class(self) -> ClassRef {
+        self.get().mirrored_class()
     }
 }

@@ -12,8 +12,6 @@ use crate::{ClassRef, Exception, Local, Result, Thread, Thrown, vm};
 
 /// Small enough to be still in the first-level cache when its objects are initialised.
 const BUFFER_SIZE: usize = 16 << 10;
-/// No array this short is large, and its size cannot overflow, so compiled code may try to allocate it itself.
-pub const MAX_INLINE_ARRAY_LENGTH: u32 = BUFFER_SIZE as u32;
 /// As on the reference.
 const MAX_ARRAY_LENGTH: i32 = i32::MAX - 2;
 /// Large arrays bring on a minor collection once they add up to this, or to the size of eden.

@@ -21,7 +21,6 @@ mod verify;
 
 use std::time::Instant;
 
-pub use allocate::MAX_INLINE_ARRAY_LENGTH;
 pub(crate) use allocate::Tlab;
 use large::LargeSpace;
 use nursery::Nursery;

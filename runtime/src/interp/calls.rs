@@ -119,10 +119,6 @@ pub fn linker_handler(args: u16) -> Handler {
     with_argument_count!(args, ARGS => invoke_linker::<ARGS>)
 }
 
-/// In the order of their numbers in a linker's cell.
-pub const LINKERS: [Linker; 5] =
-    [Linker::InvokeBasic, Linker::ToStatic, Linker::ToSpecial, Linker::ToVirtual, Linker::ToInterface];
-
 /// Gives the call at `pc` its own handler, if there is one for it.
 pub unsafe fn quicken(pc: Pc, call: &LinkedCall) {
     // SAFETY: the caller's promise that `pc` is a call.
@@ -158,7 +154,7 @@ pub unsafe fn quicken(pc: Pc, call: &LinkedCall) {
 #[inline(never)]
 unsafe extern "C" fn linker_target(linker: u16, carrier: ObjRef, first: u64) -> Option<MethodRef> {
     // SAFETY: the JDK passes linkers what they take; `first` is read as a reference only if it is a receiver.
-    unsafe { LinkedCall::of_linker(LINKERS[usize::from(linker)], carrier).select(|| ObjRef::from_bits(first)).ok() }
+    unsafe { LinkedCall::of_linker(Linker::ALL[usize::from(linker)], carrier).select(|| ObjRef::from_bits(first)).ok() }
 }
 
 handlers! {

@@ -8,7 +8,7 @@ use cortado_regcode::{
     Call, Callee, Condition, Insn, InsnIndex, Kind, Linker, Operand, Reg, RegisterCode, Specialize, SwitchTable,
 };
 
-use super::calls::{self, INLINE_ARGS, LINKERS};
+use super::calls::{self, INLINE_ARGS};
 use super::cell::{CallTail, Cell, HEADER_SIZE, Handler, Pc};
 use super::handlers::{self as run, DenseSwitch};
 use super::slow::slow;
@@ -214,7 +214,7 @@ impl<'a> Encoder<'a> {
                 self.emit(for_storage!(array_load, storage), dst.0, array.0, index.0.into())
             }
             Insn::ArrayStore { storage, array, index, value } => {
-                self.record_type(at, value);
+                self.record_type(at, array);
                 self.emit(for_storage!(array_store, storage), value.0, array.0, index.0.into());
             }
             Insn::MonitorEnter { object } => self.emit(run::monitor_enter, 0, object.0, 0),
@@ -304,8 +304,7 @@ impl<'a> Encoder<'a> {
         let count = call.args.len() as u16;
         if let Callee::Linker(linker) = call.callee {
             let carrier = if linker == Linker::InvokeBasic { 0 } else { count - 1 };
-            let number = LINKERS.iter().position(|&other| other == linker).expect("every linker is listed");
-            self.emit(calls::linker_handler(count), carrier, count, number as u32);
+            self.emit(calls::linker_handler(count), carrier, count, linker as u32);
         } else {
             call.args.first().inspect(|receiver| self.record_type(at, receiver.reg));
             self.emit(slow, 0, count, 0);

@@ -36,7 +36,8 @@ impl Dispatch {
         Self::through(method.class, method)
     }
 
-    fn through(referenced: ClassRef, method: MethodRef) -> Self {
+    /// A call that selects by the receiver, and names the method through the class or interface `referenced`.
+    pub fn through(referenced: ClassRef, method: MethodRef) -> Self {
         match method.slot() {
             None => Self::Direct { method },
             Some(_) if method.class.is_interface() => {

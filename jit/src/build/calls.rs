@@ -1,0 +1,273 @@
+//! Calls: finding the target or targets of a call instruction.
+
+use cortado_classfile::descriptor;
+use cortado_regcode::{Call, Callee, Insn, Linker};
+use cortado_runtime::link::{Dispatch, LinkedCall};
+use cortado_runtime::profile::Record;
+use cortado_runtime::{ClassRef, MethodRef};
+use cortado_ssa::{Args, Condition, Kind, Null, Op, Reason, Test, Type, Value, Writes};
+
+use super::{Builder, Outcome, Path, Scope};
+use crate::queries::{class_id, class_of_id, method_id};
+use crate::support::routines;
+
+/// A receiver class gets a test of its own if it has at least this share of the calls that reach the test.
+const MIN_SHARE: f32 = 0.15;
+
+impl Builder<'_> {
+    pub(super) fn invoke(&mut self, scope: &mut Scope, path: Path, call: &Call) -> Option<Path> {
+        let mut args: Args = call.args.iter().map(|arg| path.get(arg.reg)).collect();
+        if matches!(call.callee, Callee::Virtual(_) | Callee::Interface(_)) {
+            self.record_type(scope, args[0]);
+        }
+        let linked = LinkedCall::peek(scope.method, call.callee);
+        let outcomes = match (call.callee, linked.filter(|linked| linked.is_settled_for(scope.method))) {
+            (Callee::Linker(linker), _) => self.invoke_linker(scope, path, linker, args)?,
+            (_, None) => Vec::from_iter(self.invoke_unresolved(scope, path, call, args, linked.is_some())),
+            (_, Some(linked)) => {
+                args.extend(linked.appendix.map(|cell| self.out.constant(Kind::Ref, self.queries.cell_contents(cell))));
+                self.invoke_linked(scope, path, linked, &args)?
+            }
+        };
+
+        let with_result = |Outcome { mut path, value }| {
+            call.result.zip(value).into_iter().for_each(|(result, value)| path.set(result.reg, value));
+            path
+        };
+        let gives_constant =
+            outcomes.iter().any(|outcome| outcome.value.is_some_and(|value| self.out.graph.is_constant(value)));
+        if outcomes.len() < 2 || !gives_constant || !is_tested_at_once(scope) {
+            return self.merge_outcomes(outcomes).map(with_result);
+        }
+        // Each way out of the callee takes the test on its own, so a constant result goes straight to its side.
+        let call_at = scope.at;
+        for outcome in outcomes {
+            scope.at = call_at.next();
+            self.run(scope, with_result(outcome));
+        }
+        None
+    }
+
+    fn invoke_linked(
+        &mut self,
+        scope: &mut Scope,
+        mut path: Path,
+        linked: LinkedCall,
+        args: &[Value],
+    ) -> Option<Vec<Outcome>> {
+        if linked.has_receiver {
+            path = self.check_non_null(scope, path, args[0])?;
+        }
+        if let Some(interface) = linked.receiver_interface {
+            path = self.check(
+                scope,
+                path,
+                Test::Instance(class_id(interface), Null::Impossible),
+                &args[..1],
+                &routines::throw_not_implemented,
+            )?;
+        }
+        let dispatch = linked.dispatch;
+        let select = |class: ClassRef| {
+            let holder =
+                if let Dispatch::Interface { interface, .. } = dispatch { interface } else { dispatch.method().class };
+            class.is_subtype_of(holder).then(|| dispatch.select(class.hub()).ok()).flatten()
+        };
+        let known = match dispatch {
+            Dispatch::Direct { method } => Some(method),
+            _ => Some(self.out.type_of(args[0])).filter(|ty| ty.exact).and_then(|ty| select(class_of_id(ty.class?))),
+        };
+        if let Some(method) = known {
+            return Some(self.call(scope, path, method, args));
+        }
+        let profile = match scope.record() {
+            Record::Types(profile) if self.optimizes() => profile,
+            _ => return Some(Vec::from_iter(self.dispatch(scope, path, dispatch, args))),
+        };
+
+        // The profile is shared by all of the method's callers, so some of its classes may be impossible here.
+        let bound = self.out.type_of(args[0]).class.map(class_of_id);
+        let possible = profile.seen().filter(|(hub, _)| bound.is_none_or(|bound| hub.is_subtype_of(bound)));
+        let mut seen: Vec<_> =
+            possible.filter_map(|(hub, count)| Some((hub.class, select(hub.class)?, count.max(1) as f32))).collect();
+        seen.sort_by(|a, b| b.2.total_cmp(&a.2));
+        let is_complete = profile.others.get() == 0 && self.may_assume(scope, Reason::UnexpectedType);
+        let mut remaining = seen.iter().map(|row| row.2).sum::<f32>() + profile.others.get() as f32;
+
+        // Classes that all inherit one method are told from the rest by that method.
+        let shared =
+            seen.first().map(|row| row.1).filter(|&first| seen.len() > 1 && seen.iter().all(|row| row.1 == first));
+        let cases: Vec<(Test, Args, MethodRef, f32)> = match (shared, dispatch) {
+            (Some(method), Dispatch::Virtual { slot, .. }) => {
+                let found = self.out.add(Op::LoadHub(slot.offset() as u32), &args[..1], Some(Kind::Int));
+                let operands = [found, self.out.graph.int(method.address() as i32)];
+                vec![(Test::Compare(Kind::Int, Condition::Eq), operands[..].into(), method, remaining * 0.99)]
+            }
+            _ => seen
+                .iter()
+                .map(|&(class, method, count)| (Test::Exactly(class_id(class)), args[..1].into(), method, count))
+                .collect(),
+        };
+
+        let (mut outcomes, last) = (Vec::new(), cases.len().wrapping_sub(1));
+        for (index, (test, operands, method, count)) in cases.into_iter().enumerate() {
+            if index == last && is_complete {
+                let path = self.speculate(scope, path, test, &operands, true, Reason::UnexpectedType);
+                outcomes.extend(path.into_iter().flat_map(|path| self.call(scope, path, method, args)));
+                return Some(outcomes);
+            }
+            if count < MIN_SHARE * remaining {
+                break;
+            }
+            let (hit, missed) = self.split(path, test, &operands, (count / remaining).min(0.99));
+            outcomes.extend(hit.into_iter().flat_map(|path| self.call(scope, path, method, args)));
+            let Some(rest) = missed else { return Some(outcomes) };
+            (path, remaining) = (rest, remaining - count);
+        }
+        outcomes.extend(self.dispatch(scope, path, dispatch, args));
+        Some(outcomes)
+    }
+
+    /// A call of a known method: as an intrinsic, inlined, or through the method's entry.
+    pub(super) fn call(&mut self, scope: &mut Scope, path: Path, method: MethodRef, args: &[Value]) -> Vec<Outcome> {
+        self.out.enter(path.block);
+        if !method.is_static() && !method.class.is_interface() {
+            self.out.assume_type(args[0], Type { class: Some(class_id(method.class)), exact: false, non_null: true });
+        }
+        match self.intrinsic(scope, path, method, args) {
+            Ok(outcomes) => outcomes,
+            Err(path) if self.should_inline(scope, &path, method, args) => self.inline(scope, path, method, args),
+            Err(path) => Vec::from_iter(self.call_directly(scope, path, method, args)),
+        }
+    }
+
+    pub(super) fn call_directly(
+        &mut self,
+        scope: &mut Scope,
+        path: Path,
+        method: MethodRef,
+        args: &[Value],
+    ) -> Option<Outcome> {
+        let kind = method.signature().result.map(|result| result.kind());
+        self.throwing(scope, path, Op::Call(method_id(method)), args, kind, self.result_type(method))
+    }
+
+    pub(super) fn result_type(&self, method: MethodRef) -> Type {
+        self.queries.declared_type(method.class, descriptor::result(method.descriptor()))
+    }
+
+    /// A call through the receiver's vtable or interface table.
+    fn dispatch(&mut self, scope: &mut Scope, path: Path, dispatch: Dispatch, args: &[Value]) -> Option<Outcome> {
+        self.out.enter(path.block);
+        let (path, target) = match dispatch {
+            Dispatch::Direct { method } => return self.call_directly(scope, path, method, args),
+            Dispatch::Virtual { slot, .. } => {
+                (path, self.out.add(Op::LoadHub(slot.offset() as u32), &args[..1], Some(Kind::Int)))
+            }
+            Dispatch::Interface { method, interface, slot } => {
+                let found =
+                    self.out.add(Op::LoadInterfaceMethod(class_id(interface), slot.0), &args[..1], Some(Kind::Int));
+                let operands = [found, args[0], self.address(interface.address()), self.address(method.address())];
+                self.throwing(
+                    scope,
+                    path,
+                    Op::OrElse(&routines::select_interface_method),
+                    &operands,
+                    Some(Kind::Int),
+                    Type::default(),
+                )?
+                .parts()
+            }
+        };
+        self.call_indirectly(scope, path, target, args, self.result_type(dispatch.method()))
+    }
+
+    fn call_indirectly(
+        &mut self,
+        scope: &mut Scope,
+        path: Path,
+        target: Value,
+        args: &[Value],
+        ty: Type,
+    ) -> Option<Outcome> {
+        let kind = scope.insn().def().map(|result| result.kind);
+        self.throwing(scope, path, Op::CallIndirect, &[&[target], args].concat(), kind, ty)
+    }
+
+    /// `select` finds the target from `operands` without a safepoint, or gives 0; then `fail` throws for them.
+    fn select(
+        &mut self,
+        scope: &mut Scope,
+        path: Path,
+        [select, fail]: [&'static cortado_ssa::Routine; 2],
+        operands: &[Value],
+    ) -> Option<(Path, Value)> {
+        let found = self.out.add(Op::Leaf(select, Writes::Nothing), operands, Some(Kind::Int));
+        let operands = [&[found], operands].concat();
+        Some(self.throwing(scope, path, Op::OrElse(fail), &operands, Some(Kind::Int), Type::default())?.parts())
+    }
+
+    fn invoke_unresolved(
+        &mut self,
+        scope: &mut Scope,
+        path: Path,
+        call: &Call,
+        mut args: Args,
+        was_resolved: bool,
+    ) -> Option<Outcome> {
+        let (mut path, mut target, site) = self.link(scope, path, was_resolved)?;
+        if !matches!(call.callee, Callee::Static(_) | Callee::Dynamic { .. }) {
+            (path, target) =
+                self.select(scope, path, [&routines::select_at_site, &routines::fail_at_site], &[site, args[0]])?;
+        }
+        // The call may turn out to need an appendix. If it does not, the target ignores one argument too many.
+        let names_handle = |index| {
+            scope
+                .method
+                .class
+                .defined()
+                .file
+                .pool
+                .member(index)
+                .is_some_and(|it| it.class_name.starts_with("java/lang/invoke/"))
+        };
+        if matches!(call.callee, Callee::Dynamic { .. })
+            || matches!(call.callee, Callee::Virtual(index) if names_handle(index))
+        {
+            args.push(self.out.add(Op::Leaf(&routines::appendix_at_site, Writes::Nothing), &[site], Some(Kind::Ref)));
+        }
+        self.call_indirectly(scope, path, target, &args, Type::default())
+    }
+
+    fn invoke_linker(&mut self, scope: &mut Scope, path: Path, linker: Linker, mut args: Args) -> Option<Vec<Outcome>> {
+        let carrier = if linker == Linker::InvokeBasic { args[0] } else { args.pop()? };
+        let result = scope.insn().def().map(|result| result.kind);
+        let agrees =
+            |linked: &LinkedCall| linked.dispatch.method().signature().result.map(|result| result.kind()) == result;
+        if let Some(linked) = self
+            .out
+            .graph
+            .known_object(carrier)
+            .map(|carrier| self.queries.link_through(linker, carrier))
+            .filter(agrees)
+        {
+            return self.invoke_linked(scope, path, linked, &args);
+        }
+        let path = self.check_non_null(scope, path, carrier)?;
+        let receiver = args.first().copied().filter(|&first| self.out.graph.kind(first) == Kind::Ref);
+        let operands = [self.address(linker as u32), carrier, receiver.unwrap_or_else(|| self.out.graph.null())];
+        let (path, target) =
+            self.select(scope, path, [&routines::select_by_linker, &routines::fail_by_linker], &operands)?;
+        Some(Vec::from_iter(self.call_indirectly(scope, path, target, &args, Type::default())))
+    }
+}
+
+/// Whether the call's block ends right after it, with at most the narrowing of a `boolean` in between.
+fn is_tested_at_once(scope: &Scope) -> bool {
+    let mut following = std::iter::successors(Some(scope.at.next()), |at| Some(at.next()))
+        .take(2)
+        .take_while(|&at| !scope.order.starts_block(at));
+    let end = following
+        .find(|&at| !matches!(scope.code.register[at], Insn::Binary { rhs: cortado_regcode::Operand::Imm(_), .. }));
+    end.is_some_and(|at| matches!(scope.code.register[at], Insn::Branch { .. } | Insn::Return { .. }))
+}

@@ -1,0 +1,133 @@
+//! Checks, and the ways from an exception to its handler.
+//!
+//! Where no frame of the unit has a handler, an exception just leaves. Elsewhere the way to the handlers is compiled,
+//! except that the optimised tier leaves it to the interpreter at an instruction that has never thrown.
+
+use cortado_ssa::{Args, End, Exit, Flow, Kind, Null, Op, Reason, Routine, Test, Type, Value};
+
+use super::{Builder, Outcome, Path, Scope};
+use crate::queries::class_id;
+use crate::support::routines;
+
+/// How likely an instruction is taken to throw, once it has.
+const THROW_PROBABILITY: f32 = 0.02;
+
+impl Scope<'_> {
+    pub(super) fn may_catch(&self) -> bool {
+        self.caller.as_ref().is_some_and(|caller| caller.may_catch)
+            || self.code.register.handlers_at(self.at).next().is_some()
+    }
+}
+
+impl Builder<'_> {
+    fn throw_probability(&self, scope: &Scope) -> f32 {
+        if self.optimizes() && !self.may_assume(scope, Reason::Exception) { THROW_PROBABILITY } else { 0.0 }
+    }
+
+    /// Goes on if the test holds, and otherwise has `failure` throw for the test's operands.
+    pub(super) fn check(
+        &mut self,
+        scope: &mut Scope,
+        path: Path,
+        test: Test,
+        args: &[Value],
+        failure: &'static Routine,
+    ) -> Option<Path> {
+        self.out.enter(path.block);
+        if !scope.may_catch() {
+            return self.out.guard(test, args, true, |_| (Exit::Throw(failure), Args::new())).then_some(path);
+        }
+        if self.may_assume(scope, Reason::Exception) {
+            return self.speculate(scope, path, test, args, true, Reason::Exception);
+        }
+        let (passed, failed) = self.split(path, test, args, 1.0 - self.throw_probability(scope));
+        let throw = Op::Routine { routine: failure, throws: true };
+        if let Some(Outcome { path, .. }) =
+            failed.and_then(|failed| self.throwing(scope, failed, throw, args, None, Type::default()))
+        {
+            // The routine never returns, but the block needs an end.
+            let null = self.out.graph.null();
+            self.out.enter(path.block);
+            self.out.add(Op::Throw, &[null], None);
+        }
+        passed.inspect(|path| self.out.enter(path.block))
+    }
+
+    pub(super) fn check_non_null(&mut self, scope: &mut Scope, path: Path, object: Value) -> Option<Path> {
+        let (test, args) = self.nonzero(object);
+        self.check(scope, path, test, &args, &routines::throw_null_pointer)
+    }
+
+    /// Adds a node that can throw.
+    pub(super) fn throwing(
+        &mut self,
+        scope: &mut Scope,
+        mut path: Path,
+        op: Op,
+        args: &[Value],
+        kind: Option<Kind>,
+        ty: Type,
+    ) -> Option<Outcome> {
+        self.out.enter(path.block);
+        if !matches!(op, Op::New(_) | Op::NewArray(_)) {
+            path.state = None;
+        }
+        let result = self.out.add_typed(op, args, kind, ty);
+        let value = kind.map(|_| result);
+        if !scope.may_catch() || self.out.graph[path.block].nodes.last() != Some(&result) {
+            return Some(Outcome { path, value });
+        }
+        let (normal, thrown) = (self.fork(&path, 1.0), self.fork(&path, self.throw_probability(scope)));
+        self.out.graph[path.block].end =
+            End { flow: Flow::Catch, args: Args::new(), targets: [normal.block, thrown.block].into() };
+        self.out.enter(thrown.block);
+        let exception = self.take_exception();
+        match self.may_assume(scope, Reason::Exception) {
+            true => self.deoptimize_throwing(scope, &thrown, exception),
+            false => self.throw(scope, Path { state: None, ..thrown }, exception),
+        }
+        self.out.enter(normal.block);
+        Some(Outcome { path: normal, value })
+    }
+
+    fn take_exception(&mut self) -> Value {
+        self.out.add_typed(Op::TakeException, &[], Some(Kind::Ref), Type { non_null: true, ..Type::default() })
+    }
+
+    /// Sends an exception from the scope's instruction to the first handler that catches it, or out of the method.
+    pub(super) fn throw(&mut self, scope: &mut Scope, mut path: Path, mut exception: Value) {
+        let (code, class) = (scope.code, scope.method.class);
+        for handler in code.register.handlers_at(scope.at) {
+            self.out.enter(path.block);
+            let (caught, uncaught) = match handler.catches.map(|index| (index, class.resolved_class(index))) {
+                None => (Some(path), None),
+                Some((_, Some(catches))) => {
+                    self.split(path, Test::Instance(class_id(catches), Null::Impossible), &[exception], 0.9)
+                }
+                Some((_, None)) if self.may_assume(scope, Reason::Exception) => {
+                    return self.deoptimize_throwing(scope, &path, exception);
+                }
+                Some((index, None)) => {
+                    let args = [exception, self.address(class.address()), self.address(index.0.into())];
+                    let resolve = Op::Routine { routine: &routines::is_caught_by, throws: false };
+                    let is_caught = self.effect(&mut path, resolve, &args, Some(Kind::Int));
+                    exception = self.take_exception();
+                    let (test, args) = self.nonzero(is_caught);
+                    self.split(path, test, &args, 0.5)
+                }
+            };
+            if let Some(mut caught) = caught {
+                caught.set(handler.exception, exception);
+                self.goto(scope, caught, handler.target);
+            }
+            let Some(rest) = uncaught else { return };
+            path = rest;
+        }
+        if scope.caller.as_ref().is_some_and(|caller| caller.may_catch) {
+            scope.throws.push(Outcome { path, value: Some(exception) });
+        } else {
+            self.out.enter(path.block);
+            self.out.add(Op::Throw, &[exception], None);
+        }
+    }
+}

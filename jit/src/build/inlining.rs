@@ -1,0 +1,120 @@
+//! Which calls to inline, and inlining them. Sizes are in instructions of register code.
+
+use cortado_regcode::Insn;
+use cortado_runtime::MethodRef;
+use cortado_runtime::class::Hints;
+use cortado_ssa::{Kind, Op, Value};
+
+use super::{Builder, Caller, Outcome, Path, Scope};
+use crate::queries::method_id;
+
+/// No more than the call itself would take.
+const TRIVIAL_SIZE: usize = 8;
+const BASELINE_SIZE: usize = 16;
+const BASELINE_DEPTH: u32 = 3;
+const WARM_SIZE: usize = 24;
+const HOT_SIZE: usize = 160;
+const RECURSIVE_SIZE: usize = 40;
+const MAX_DEPTH: u32 = 14;
+/// Calls for each entry to the unit.
+const WARM_FREQUENCY: f32 = 0.005;
+const HOT_FREQUENCY: f32 = 0.08;
+/// The nodes that a unit may reach by inlining hot methods, small ones, and those that the JDK insists on.
+const HOT_BUDGET: usize = 1500;
+const SMALL_BUDGET: usize = 3000;
+const FORCED_BUDGET: usize = 12_000;
+/// Keeps the frames that one deoptimisation rebuilds within the room that the interpreter's stack has for them.
+const MAX_REGISTERS: u16 = 256;
+const MAX_FRAMES: usize = 120;
+
+impl Builder<'_> {
+    pub(super) fn should_inline(&self, scope: &Scope, path: &Path, method: MethodRef, args: &[Value]) -> bool {
+        let graph = &*self.out.graph;
+        let code = match method.code() {
+            None if method.hints().contains(Hints::FORCE_INLINE) => method.translate().ok().flatten(),
+            code => code,
+        };
+        let Some(code) =
+            code.filter(|code| !code.hints.contains(Hints::DONT_INLINE) && code.register.registers <= MAX_REGISTERS)
+        else {
+            return false;
+        };
+        let (size, depth) = (code.register.insns.len(), scope.caller.as_ref().map_or(0, |caller| caller.depth));
+        let recursions = graph.call_chain(self.out.site).filter(|site| site.method == method_id(method)).count();
+        let used = graph.nodes.len() - self.budget_start;
+        if !self.optimizes() {
+            let is_simple = || code.register.handlers.is_empty() && !code.register.insns.contains(&Insn::LoopHeader);
+            return size <= BASELINE_SIZE
+                && depth < BASELINE_DEPTH
+                && recursions == 0
+                && used < SMALL_BUDGET
+                && is_simple();
+        }
+        if graph.call_chain(self.out.site).count() >= MAX_FRAMES {
+            return false;
+        }
+        if is_free(method) {
+            return used < FORCED_BUDGET;
+        }
+
+        // A fresh object may never need to be allocated, and a known one decides calls and tests in the callee.
+        let is_telling = |&arg: &Value| {
+            graph.kind(arg) == Kind::Ref && matches!(graph[arg].op, Op::New(_) | Op::NewArray(_) | Op::Object(_))
+        };
+        let bonus = if args.iter().any(is_telling) { 2 } else { 1 };
+        let frequency = self.frequency(path);
+        match size {
+            _ if depth >= MAX_DEPTH * bonus as u32 => false,
+            _ if recursions > 0 && bonus == 1 => {
+                recursions <= RECURSIVE_SIZE / size
+                    && recursions <= 2
+                    && frequency >= HOT_FREQUENCY
+                    && used < HOT_BUDGET / 3
+            }
+            _ if recursions > 4 => false,
+            ..=TRIVIAL_SIZE => used < FORCED_BUDGET / 2,
+            _ if size <= WARM_SIZE * bonus && frequency >= WARM_FREQUENCY => used < SMALL_BUDGET,
+            _ => size <= HOT_SIZE * bonus && frequency >= HOT_FREQUENCY && used + 3 * size < HOT_BUDGET * bonus,
+        }
+    }
+
+    pub(super) fn inline(&mut self, scope: &mut Scope, path: Path, method: MethodRef, args: &[Value]) -> Vec<Outcome> {
+        let (code, site) = (method.get().code().expect("only a method with code is inlined"), self.out.site);
+        let (mut frames, mut values, depth) = match &scope.caller {
+            Some(caller) => (caller.frames.clone(), caller.values.clone(), caller.depth),
+            None => Default::default(),
+        };
+        frames.push(scope.code.liveness().iter_across(scope.at).map(|live| live.reg).collect::<Vec<_>>());
+        values.extend(frames[frames.len() - 1].iter().map(|&reg| path.get(reg)));
+        let mut inner = Scope::new(method, code, None, false);
+        inner.caller = Some(Caller {
+            site,
+            frames,
+            values,
+            may_catch: scope.may_catch(),
+            depth: depth + u32::from(!is_free(method)),
+        });
+        inner.frequency = self.frequency(&path);
+
+        if self.plan.profiles {
+            self.out.add(Op::Count(code.profile().invocations_address()), &[], Some(Kind::Int));
+        }
+        let mut registers: Vec<_> = args.iter().copied().map(Some).collect();
+        registers.resize(code.register.registers.into(), None);
+        self.translate(&mut inner, Path { block: path.block, registers, state: path.state.clone() });
+        self.out.site = site;
+
+        let back =
+            |outcome: Outcome| Outcome { path: Path { registers: path.registers.clone(), ..outcome.path }, ..outcome };
+        if let Some(thrown) = self.merge_outcomes(inner.throws.into_iter().map(back).collect()) {
+            let (path, exception) = thrown.parts();
+            self.throw(scope, path, exception);
+        }
+        inner.returns.into_iter().map(back).collect()
+    }
+}
+
+/// Whether the method is glue that the JDK expects to vanish.
+fn is_free(method: MethodRef) -> bool {
+    method.hints().intersects(Hints::FORCE_INLINE | Hints::LAMBDA_FORM)
+}

@@ -1,0 +1,209 @@
+//! Methods of the class library that compile to something other than a call. Arithmetic ones are operations of register
+//! code already. The names here are the same in every supported JDK.
+
+use std::mem::offset_of;
+
+use cortado_classfile::descriptor;
+use cortado_runtime::class::Hub;
+use cortado_runtime::object::ELEMENTS_OFFSET;
+use cortado_runtime::thread::offsets;
+use cortado_runtime::{ClassRef, MethodRef, vm};
+use cortado_ssa::{
+    Alias, Atomic, BinaryOp, Condition, Kind, Null, Op, Routine, Storage, Test, Type, UnaryOp, Value, Writes,
+};
+
+use super::access::{done, giving};
+use super::{Builder, Outcome, Path, Scope};
+use crate::queries::{class_id, class_of_id};
+use crate::support::{kernels, routines};
+
+impl Builder<'_> {
+    /// The ways out of the call, or the path back if the method is no intrinsic here.
+    pub(super) fn intrinsic(
+        &mut self,
+        scope: &mut Scope,
+        mut path: Path,
+        method: MethodRef,
+        args: &[Value],
+    ) -> Result<Vec<Outcome>, Path> {
+        if !method.class.loader.is_boot() {
+            return Err(path);
+        }
+        let known_class = |index: usize| {
+            self.out.graph.known_object(*args.get(index)?).and_then(|object| self.queries.mirrored_class(object))
+        };
+        let (receiver_class, non_null) = (known_class(0), Type { non_null: true, ..self.result_type(method) });
+        let outcome = match (&*method.class.name, method.name(), receiver_class) {
+            ("java/lang/Object", "getClass", _) => self.get_class(scope, path, args[0], non_null),
+            ("java/lang/Object", "hashCode", _) | ("java/lang/System", "identityHashCode", _) => {
+                return Ok(self.try_leaf(scope, path, method, args, &routines::existing_hash, Writes::Nothing));
+            }
+            ("java/lang/Object", "clone", _) if self.array_type(args[0]).is_some() => {
+                let ty = Type { non_null: true, ..self.out.type_of(args[0]) };
+                self.call_routine(scope, path, &routines::clone_array, args, Kind::Ref, ty)
+            }
+            ("java/lang/System", "arraycopy", _) => {
+                let storage = self.array_type(args[2]).and_then(|array| array.element_storage());
+                let writes = storage.map_or(Writes::Anything, writes_elements);
+                return Ok(self.try_leaf(scope, path, method, args, &routines::try_copy_array, writes));
+            }
+            ("java/lang/reflect/Array", "newArray", Some(element)) if element.existing_array_class().is_some() => {
+                element.existing_array_class().and_then(|array| self.new_array(scope, path, array, args[1]))
+            }
+            ("java/lang/reflect/Array", "newArray", None) => {
+                return Ok(self.try_leaf(scope, path, method, args, &routines::try_new_array_of, Writes::Nothing));
+            }
+            ("java/lang/Class", "isInstance", Some(class)) if !class.is_primitive() => {
+                giving(path, self.as_boolean(Test::Instance(class_id(class), Null::Fails), &args[1..]))
+            }
+            ("java/lang/Class", "isInstance", None) => {
+                giving(path, self.leaf(&routines::mirror_is_instance, args, Kind::Int))
+            }
+            ("java/lang/Class", "isArray", Some(class)) => giving(path, self.out.graph.int(class.is_array().into())),
+            ("java/lang/Class", "isArray", None) => {
+                giving(path, self.leaf(&routines::mirror_is_array, args, Kind::Int))
+            }
+            ("java/lang/Class", "isPrimitive", Some(class)) => {
+                giving(path, self.out.graph.int(class.is_primitive().into()))
+            }
+            ("java/lang/Class", "isInterface", Some(class)) => {
+                giving(path, self.out.graph.int(class.is_interface().into()))
+            }
+            ("java/lang/Thread", "currentThread", _) => {
+                giving(path, self.out.add_typed(Op::LoadWord(offsets::OBJECT as u32), &[], Some(Kind::Ref), non_null))
+            }
+            ("java/lang/ref/Reference", "reachabilityFence", _) => {
+                self.out.add(Op::KeepAlive, args, None);
+                done(path)
+            }
+            ("java/lang/invoke/MethodHandleImpl", "isCompileConstant", _) => {
+                giving(path, self.out.graph.int(self.out.graph.is_constant(args[0]).into()))
+            }
+            ("java/lang/invoke/MethodHandleImpl", "profileBoolean", _) => giving(path, args[0]),
+            ("java/lang/StringUTF16", "getChar", _) => {
+                let offset = self.char_offset(args[1]);
+                giving(
+                    path,
+                    self.out.add(
+                        Op::LoadRaw { storage: Storage::Char, is_volatile: false },
+                        &[args[0], offset],
+                        Some(Kind::Int),
+                    ),
+                )
+            }
+            ("java/lang/StringUTF16", "putChar", _) => {
+                let args = [args[0], self.char_offset(args[1]), args[2]];
+                self.effect(&mut path, Op::StoreRaw { storage: Storage::Char, is_volatile: false }, &args, None);
+                done(path)
+            }
+            ("jdk/internal/misc/Unsafe", ..) if !method.is_static() => {
+                Some(self.unsafe_access(path, method, &args[1..])?)
+            }
+            (class, name, _) => match kernels::find(class, name, method.descriptor()) {
+                Some(kernel) => {
+                    let writes = kernel.writes.map_or(Writes::Nothing, writes_elements);
+                    let kind = method.signature().result.map(|result| result.kind());
+                    let value = self.effect(&mut path, Op::Leaf(kernel.routine, writes), args, kind);
+                    Some(Outcome { path, value: kind.map(|_| value) })
+                }
+                None => return Err(path),
+            },
+        };
+        Ok(Vec::from_iter(outcome))
+    }
+
+    fn leaf(&mut self, routine: &'static Routine, args: &[Value], kind: Kind) -> Value {
+        self.out.add(Op::Leaf(routine, Writes::Nothing), args, Some(kind))
+    }
+
+    fn array_type(&self, value: Value) -> Option<ClassRef> {
+        self.out.type_of(value).class.map(class_of_id).filter(|class| class.is_array())
+    }
+
+    fn char_offset(&mut self, index: Value) -> Value {
+        let index = self.out.unary(UnaryOp::I2L, index);
+        let bytes = self.out.with_integer(BinaryOp::LShl, index, 1);
+        self.out.with_integer(BinaryOp::LAdd, bytes, ELEMENTS_OFFSET as i64)
+    }
+
+    /// Calls `routine`, which does the common case of `method`, and the method itself if that gives 0.
+    fn try_leaf(
+        &mut self,
+        scope: &mut Scope,
+        mut path: Path,
+        method: MethodRef,
+        args: &[Value],
+        routine: &'static Routine,
+        writes: Writes,
+    ) -> Vec<Outcome> {
+        let kind = method.signature().result.map(|result| result.kind());
+        let result = self.effect(&mut path, Op::Leaf(routine, writes), args, kind.or(Some(Kind::Int)));
+        let (test, operands) = self.nonzero(result);
+        let (quick, slow) = self.split(path, test, &operands, 1.0);
+        let slow = slow.and_then(|path| self.call_directly(scope, path, method, args));
+        quick.map(|path| Outcome { path, value: kind.map(|_| result) }).into_iter().chain(slow).collect()
+    }
+
+    fn get_class(&mut self, scope: &mut Scope, path: Path, object: Value, ty: Type) -> Option<Outcome> {
+        let exact = Some(self.out.type_of(object)).filter(|ty| ty.exact).and_then(|ty| ty.class);
+        if let Some(mirror) = exact.and_then(|class| self.queries.mirror(class_of_id(class))) {
+            return giving(path, self.out.constant(Kind::Ref, mirror));
+        }
+        let cell = self.out.add(Op::LoadHub(offset_of!(Hub, mirror_cell) as u32), &[object], Some(Kind::Int));
+        let mirror = self.out.add(Op::LoadCell(Storage::Ref), &[cell], Some(Kind::Ref));
+        let ty = Type { class: Some(class_id(vm().known().class)), ..ty };
+        self.throwing(scope, path, Op::OrElse(&routines::mirror_of_object), &[mirror, object], Some(Kind::Ref), ty)
+    }
+
+    /// `args` are those after the receiver.
+    fn unsafe_access(&mut self, mut path: Path, method: MethodRef, args: &[Value]) -> Result<Outcome, Path> {
+        let name = method.name();
+        if let Some(sort) = name.strip_suffix("Fence") {
+            self.effect(&mut path, Op::Fence { full: sort == "full" }, &[], None);
+            return Ok(Outcome { path, value: None });
+        }
+        let descriptor = method.descriptor();
+        let accessed = descriptor::parameters(descriptor).nth(2).unwrap_or(descriptor::result(descriptor));
+        let Some(storage) =
+            Storage::from_descriptor(accessed).filter(|_| descriptor.starts_with("(Ljava/lang/Object;J"))
+        else {
+            return Err(path);
+        };
+        let type_name = if storage == Storage::Ref { "reference" } else { storage.name() };
+        let lower = name.to_ascii_lowercase();
+        let Some((verb, mode)) = lower.split_once(type_name) else { return Err(path) };
+
+        let (kind, is_word) = (Some(storage.kind()), matches!(storage, Storage::Int | Storage::Long | Storage::Ref));
+        let atomic = |operation| Op::AtomicRaw(storage, operation);
+        let (op, result) = match (verb, mode, args.len()) {
+            ("get", "" | "unaligned", 2) => (Op::LoadRaw { storage, is_volatile: false }, kind),
+            ("get", "volatile" | "acquire" | "opaque", 2) => (Op::LoadRaw { storage, is_volatile: true }, kind),
+            ("put", "" | "unaligned" | "opaque" | "release" | "volatile", 3) => {
+                (Op::StoreRaw { storage, is_volatile: mode == "volatile" }, None)
+            }
+            ("compareandset" | "weakcompareandset" | "compareandexchange", _, 4) if is_word => {
+                (atomic(Atomic::CompareExchange), kind)
+            }
+            ("getandadd", _, 3) if is_word => (atomic(Atomic::Add), kind),
+            ("getandset", _, 3) if is_word => (atomic(Atomic::Exchange), kind),
+            _ => return Err(path),
+        };
+        if mode == "release" {
+            self.out.add(Op::Fence { full: false }, &[], None);
+        }
+        let mut value =
+            if verb == "get" { self.out.add(op, args, result) } else { self.effect(&mut path, op, args, result) };
+        if verb.ends_with("compareandset") {
+            value = self.as_boolean(Test::Compare(storage.kind(), Condition::Eq), &[value, args[2]]);
+        } else if result.is_some() && storage == Storage::Boolean {
+            let (test, args) = self.nonzero(value);
+            value = self.as_boolean(test, &args);
+        }
+        Ok(Outcome { path, value: result.map(|_| value) })
+    }
+}
+
+fn writes_elements(storage: Storage) -> Writes {
+    // Register code reads and writes a `boolean[]` as bytes.
+    Writes::Only(Alias::Elements(if storage == Storage::Boolean { Storage::Byte } else { storage }))
+}

@@ -1,0 +1,116 @@
+//! Memory for code. One file is mapped twice, to write through one view and run through the other, so that functions
+//! pack tightly and no page is ever both writable and executable.
+
+use std::fs::File;
+use std::io;
+use std::os::fd::FromRawFd;
+use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering};
+
+use cranelift_codegen::Context;
+use cranelift_codegen::isa::OwnedTargetIsa;
+use cranelift_jit::{BranchProtection, JITBuilder, JITMemoryKind, JITMemoryProvider, JITModule};
+use cranelift_module::{Module, ModuleError, ModuleReloc, ModuleResult, default_libcall_names};
+use memmap2::{Mmap, MmapOptions, MmapRaw};
+use parking_lot::Mutex;
+
+use super::CompiledCode;
+
+const SIZE: usize = 512 << 20;
+/// Functions start on this boundary, so no two share a granule.
+const GRANULE: usize = 64;
+
+pub struct Arena {
+    writable: MmapRaw,
+    executable: Mmap,
+    used: AtomicUsize,
+    /// For each granule, a pointer to the code that covers it.
+    owners: MmapRaw,
+    /// Frames may still be running code that has been replaced, so it is kept.
+    #[expect(clippy::vec_box, reason = "`owners` points into the boxes")]
+    codes: Mutex<Vec<Box<CompiledCode>>>,
+}
+
+/// Where a function can be run.
+#[derive(Clone, Copy)]
+pub struct Placement {
+    pub start: usize,
+    pub size: usize,
+}
+
+/// Lends the arena to one short-lived module.
+struct Provider(&'static Arena);
+
+impl JITMemoryProvider for Provider {
+    fn allocate(&mut self, size: usize, _align: u64, _kind: JITMemoryKind) -> io::Result<*mut u8> {
+        // The extra byte keeps the return address of a last call inside its function.
+        let size = (size + 1).next_multiple_of(GRANULE);
+        let claim = |used: usize| Some(used + size).filter(|&end| end <= SIZE);
+        let offset = self.0.used.fetch_update(Ordering::Relaxed, Ordering::Relaxed, claim);
+        Ok(self.0.writable.as_mut_ptr().wrapping_add(offset.map_err(|_| io::Error::other("the code arena is full"))?))
+    }
+
+    unsafe fn free_memory(&mut self) {}
+
+    fn finalize(&mut self, _: BranchProtection) -> ModuleResult<()> {
+        Ok(())
+    }
+}
+
+impl Arena {
+    pub fn new() -> io::Result<Self> {
+        // SAFETY: the name is a C string, and the descriptor is new and so ours alone.
+        let file = match unsafe { libc::memfd_create(c"cortado-code".as_ptr(), libc::MFD_CLOEXEC) } {
+            -1 => return Err(io::Error::last_os_error()),
+            // SAFETY: as above.
+            descriptor => unsafe { File::from_raw_fd(descriptor) },
+        };
+        file.set_len(SIZE as u64)?;
+        Ok(Self {
+            writable: MmapOptions::new().map_raw(&file)?,
+            // SAFETY: bytes are written only before the function that they belong to is published.
+            executable: unsafe { MmapOptions::new().map_exec(&file) }?,
+            used: AtomicUsize::new(0),
+            owners: MmapOptions::new().len(SIZE / GRANULE * size_of::<usize>()).no_reserve_swap().map_anon()?.into(),
+            codes: Mutex::default(),
+        })
+    }
+
+    /// Copies in and relocates the function that `context` has compiled. Its relocations are all absolute, so they hold
+    /// in both views.
+    pub fn place(&'static self, isa: OwnedTargetIsa, context: &Context) -> Result<Placement, Box<ModuleError>> {
+        let mut builder = JITBuilder::with_isa(isa, default_libcall_names());
+        builder.memory_provider(Box::new(Provider(self)));
+        let mut module = JITModule::new(builder);
+        let buffer = &context.compiled_code().expect("the function has been compiled").buffer;
+        let id = module.declare_anonymous_function(&context.func.signature)?;
+        let relocations: Vec<_> =
+            buffer.relocs().iter().map(|reloc| ModuleReloc::from_mach_reloc(reloc, &context.func, id)).collect();
+        module.define_function_bytes(id, GRANULE as u64, buffer.data(), &relocations)?;
+        module.finalize_definitions()?;
+        let offset = module.get_finalized_function(id) as usize - self.writable.as_ptr() as usize;
+        Ok(Placement { start: self.executable.as_ptr() as usize + offset, size: buffer.data().len() })
+    }
+
+    fn owner(&self, address: usize) -> Option<&AtomicPtr<CompiledCode>> {
+        let offset = Some(address.wrapping_sub(self.executable.as_ptr() as usize)).filter(|&offset| offset < SIZE)?;
+        // SAFETY: the table has an aligned, zeroed word for each granule.
+        Some(unsafe { &*self.owners.as_ptr().cast::<AtomicPtr<CompiledCode>>().add(offset / GRANULE) })
+    }
+
+    /// Makes the code findable by its addresses. This must come before it can be entered.
+    pub fn register(&self, code: CompiledCode) -> &CompiledCode {
+        let Placement { start, size } = code.placement;
+        let pointer = &raw mut **self.codes.lock().push_mut(Box::new(code));
+        (start..=start + size)
+            .step_by(GRANULE)
+            .filter_map(|address| self.owner(address))
+            .for_each(|owner| owner.store(pointer, Ordering::Release));
+        self.code_at(start).expect("it was just registered")
+    }
+
+    #[inline]
+    pub fn code_at(&self, address: usize) -> Option<&CompiledCode> {
+        // SAFETY: a pointer in the table is to a box in `codes`.
+        unsafe { self.owner(address)?.load(Ordering::Acquire).as_ref() }
+    }
+}

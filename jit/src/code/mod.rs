@@ -1,0 +1,58 @@
+//! Compiled code, and what the stack walker, the unwinder and deoptimisation need to know of it.
+
+mod arena;
+
+pub use arena::{Arena, Placement};
+use cortado_runtime::events::Unit;
+use cortado_runtime::memory::MetaBox;
+use cortado_runtime::stack::CompiledSite;
+
+use crate::build::Plan;
+use crate::queries::KnownObject;
+use crate::support::{ExitPoint, LinkSite};
+
+/// A call that the frame may be seen waiting in.
+pub struct CallSite {
+    /// The offset of the return address.
+    pub offset: u32,
+    pub landing_pad: Option<u32>,
+    pub frame: CompiledSite,
+}
+
+pub struct CompiledCode {
+    pub plan: Plan,
+    pub placement: Placement,
+    /// Sorted by offset.
+    pub calls: Box<[CallSite]>,
+    /// The callee-saved registers that the frame keeps, each with its offset from the frame pointer.
+    pub saved_registers: Box<[(u8, i32)]>,
+    pub exits: Box<[ExitPoint]>,
+    pub link_sites: Vec<MetaBox<LinkSite>>,
+    pub _objects: Vec<KnownObject>,
+}
+
+impl Plan {
+    pub fn unit(self) -> Unit {
+        let osr = self.osr.zip(self.method.code()).map(|(header, code)| code.bytecode_offset(header));
+        Unit { method: self.method, tier: self.tier, osr }
+    }
+}
+
+impl CompiledCode {
+    pub fn entry(&self) -> usize {
+        self.placement.start
+    }
+
+    pub fn unit(&self) -> Unit {
+        self.plan.unit()
+    }
+
+    pub fn call_at(&self, return_address: usize) -> Option<&CallSite> {
+        let offset = (return_address - self.entry()) as u32;
+        self.calls.binary_search_by_key(&offset, |call| call.offset).ok().map(|index| &self.calls[index])
+    }
+
+    pub fn landing_pad(&self, return_address: usize) -> Option<usize> {
+        Some(self.entry() + self.call_at(return_address)?.landing_pad? as usize)
+    }
+}

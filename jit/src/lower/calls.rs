@@ -1,0 +1,155 @@
+//! Calls of Java methods, of routines and of leaves.
+
+use cortado_runtime::class::Method;
+use cortado_runtime::thread::offsets;
+use cortado_ssa::{Op, Routine, Site, Value};
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::I64;
+use cranelift_codegen::ir::{
+    self, BlockArg, BlockCall, ExceptionTableData, ExceptionTableItem, InstBuilder, SourceLoc,
+};
+use cranelift_codegen::isa::CallConv;
+
+use super::{Lowering, TRUSTED, signature, type_of};
+use crate::arch;
+use crate::support::routines;
+
+impl Lowering<'_> {
+    fn signature_for(&mut self, convention: CallConv, args: &[ir::Value], result: Option<ir::Type>) -> ir::SigRef {
+        let wanted = signature(convention, args.iter().map(|&arg| self.f.func.dfg.value_type(arg)), result);
+        *self.signatures.entry(wanted).or_insert_with_key(|wanted| self.f.import_signature(wanted.clone()))
+    }
+
+    /// Marks the one instruction that `emit` adds as a call in which the stack walker may find the frame.
+    fn walkable(&mut self, site: Option<Site>, emit: impl FnOnce(&mut Self) -> ir::Inst) -> ir::Inst {
+        self.f.set_srcloc(SourceLoc::new(self.out.calls.len() as u32));
+        self.out.calls.push(site);
+        let call = emit(self);
+        self.f.set_srcloc(SourceLoc::default());
+        call
+    }
+
+    /// Calls a routine through one of the stubs. Nothing is spilled.
+    pub(super) fn call_stub(
+        &mut self,
+        unwinds: bool,
+        site: Option<Site>,
+        routine: &Routine,
+        args: &[ir::Value],
+    ) -> ir::Inst {
+        let stub = if unwinds { arch::call_routine_or_unwind as *const () } else { arch::call_routine as *const () };
+        let args = [&[self.long((routine.address)() as i64)], args].concat();
+        let (signature, stub) = (self.signature_for(CallConv::PreserveAll, &args, None), self.long(stub as i64));
+        self.walkable(site, |this| this.f.ins().call_indirect(signature, stub, &args))
+    }
+
+    /// Calls a routine that reaches no safepoint.
+    pub(super) fn call_quietly(&mut self, routine: &Routine, args: &[ir::Value], result: ir::Type) -> ir::Value {
+        self.call_stub(false, None, routine, args);
+        self.load_from_thread(result, offsets::SCRATCH)
+    }
+
+    /// Calls a routine as the current node's safepoint, and gives its result as the node's kind.
+    pub(super) fn call_routine(&mut self, routine: &Routine, args: &[ir::Value], throws: bool) -> ir::Value {
+        let (node, spilled) = (&self.graph[self.node], self.spill());
+        let call = self.call_stub(throws && self.catch.is_none(), Some(node.site), routine, args);
+        self.attach_stack_map(call, &spilled);
+        self.reload(&spilled);
+        if let Some(catch) = self.catch {
+            let pending = self.load_from_thread(I64, offsets::PENDING);
+            self.leave_if(pending, catch, &[]);
+        }
+        self.load_from_thread(node.kind.map_or(I64, type_of), offsets::SCRATCH)
+    }
+
+    pub(super) fn call_leaf(
+        &mut self,
+        address: usize,
+        args: &[ir::Value],
+        result: Option<ir::Type>,
+    ) -> Option<ir::Value> {
+        let (signature, address) = (self.signature_for(self.convention, args, result), self.long(address as i64));
+        let call = self.f.ins().call_indirect(signature, address, args);
+        self.f.inst_results(call).first().copied()
+    }
+
+    fn call_method(&mut self, method: ir::Value, args: &[Value]) -> Option<ir::Value> {
+        let node = &self.graph[self.node];
+        let (args, result) = ([vec![method], self.get_all(args)].concat(), node.kind.map(type_of));
+        let (signature, spilled) = (self.signature_for(self.convention, &args, result), self.spill());
+        let entry = self.f.ins().load(I64, TRUSTED, method, Method::COMPILED_ENTRY as i32);
+        let Some(catch) = self.catch else {
+            let call = self.walkable(Some(node.site), |this| this.f.ins().call_indirect(signature, entry, &args));
+            self.attach_stack_map(call, &spilled);
+            self.reload(&spilled);
+            return self.f.inst_results(call).first().copied();
+        };
+
+        let (normal, pad) = (self.new_block(), self.cold_block());
+        let value = result.map(|ty| self.f.append_block_param(normal, ty));
+        let dfg = &mut self.f.func.dfg;
+        let on_return = BlockCall::new(normal, value.map(|_| BlockArg::TryCallRet(0)), &mut dfg.value_lists);
+        let on_throw = ExceptionTableItem::Default(BlockCall::new(pad, None, &mut dfg.value_lists));
+        let table = dfg.exception_tables.push(ExceptionTableData::new(signature, on_return, [on_throw]));
+        let call = self.walkable(Some(node.site), |this| this.f.ins().try_call_indirect(entry, &args, table));
+        self.attach_stack_map(call, &spilled);
+        self.f.switch_to_block(pad);
+        self.reload(&spilled);
+        self.jump(catch, &[]);
+        self.f.switch_to_block(normal);
+        self.reload(&spilled);
+        value
+    }
+
+    pub(super) fn call_node(&mut self, op: Op, args: &[Value]) -> Option<ir::Value> {
+        match op {
+            Op::Call(method) => {
+                let method = self.long(method.0);
+                self.call_method(method, args)
+            }
+            Op::CallIndirect => {
+                let method = self.get_address(args[0]);
+                self.call_method(method, &args[1..])
+            }
+            Op::Routine { routine, throws } => {
+                let args = self.get_all(args);
+                Some(self.call_routine(routine, &args, throws))
+            }
+            Op::OrElse(routine) => {
+                let value = self.get(args[0]);
+                let (slow, (done, result)) = (self.cold_block(), self.join_block(self.f.func.dfg.value_type(value)));
+                self.f.ins().brif(value, done, &[value.into()], slow, &[]);
+                self.f.switch_to_block(slow);
+                let args = self.get_all(&args[1..]);
+                let found = self.call_routine(routine, &args, true);
+                self.jump(done, &[found]);
+                self.f.switch_to_block(done);
+                Some(result)
+            }
+            Op::Leaf(routine, _) => {
+                let args = self.get_all(args);
+                self.call_leaf((routine.address)(), &args, self.graph[self.node].kind.map(type_of))
+            }
+            Op::Throw => {
+                let exception = self.get(args[0]);
+                self.store_to_thread(offsets::PENDING, exception);
+                self.call_leaf(arch::unwind as *const () as usize, &[], None)
+            }
+            // A leaf's frame fits in the reserve below the limit, and it returns or polls soon enough.
+            Op::Poll { entry: true } if self.roots.is_leaf => None,
+            Op::Poll { entry } => {
+                let (pointer, limit) =
+                    (self.f.ins().get_stack_pointer(I64), self.load_from_thread(I64, offsets::STACK_LIMIT));
+                let (tripped, slow, done) =
+                    (self.f.ins().icmp(IntCC::UnsignedLessThan, pointer, limit), self.cold_block(), self.new_block());
+                self.f.ins().brif(tripped, slow, &[], done, &[]);
+                self.f.switch_to_block(slow);
+                self.call_routine(if entry { &routines::poll_at_entry } else { &routines::poll }, &[], entry);
+                self.jump(done, &[]);
+                self.f.switch_to_block(done);
+                None
+            }
+            _ => unreachable!("{op:?} is no call"),
+        }
+    }
+}

@@ -1,0 +1,201 @@
+//! Loads and stores, with compressed references and the collector's barrier.
+
+use cortado_runtime::heap::cards;
+use cortado_runtime::memory::CARDS;
+use cortado_runtime::object::{ELEMENTS_OFFSET, LENGTH_OFFSET, REFERENCE_SHIFT};
+use cortado_runtime::thread::offsets;
+use cortado_ssa::{Atomic, BinaryOp, Field, Op, Storage, Value};
+use cranelift_codegen::ir::types::{I8, I32, I64};
+use cranelift_codegen::ir::{self, AtomicRmwOp, InstBuilder, MemFlagsData};
+
+use super::{Lowering, TRUSTED, UNALIGNED, type_of};
+use crate::arch::REORDERS_STORES;
+
+/// A base and a displacement.
+type Address = (ir::Value, i32);
+
+impl Lowering<'_> {
+    pub(super) fn load(&mut self, storage: Storage, flags: MemFlagsData, base: ir::Value, offset: i32) -> ir::Value {
+        let ins = self.f.ins();
+        match storage {
+            Storage::Boolean => ins.uload8(I32, flags, base, offset),
+            Storage::Byte => ins.sload8(I32, flags, base, offset),
+            Storage::Char => ins.uload16(I32, flags, base, offset),
+            Storage::Short => ins.sload16(I32, flags, base, offset),
+            Storage::Ref => {
+                let compressed = ins.uload32(flags, base, offset);
+                self.f.ins().ishl_imm_u(compressed, i64::from(REFERENCE_SHIFT))
+            }
+            _ => ins.load(type_of(storage.kind()), flags, base, offset),
+        }
+    }
+
+    /// The value whose low bytes go to memory.
+    fn get_narrowed(&mut self, storage: Storage, value: Value) -> ir::Value {
+        match (storage, self.graph.bits(value)) {
+            (Storage::Boolean, Some(bits)) => self.f.ins().iconst(I32, bits as i64 & 1),
+            (Storage::Ref, Some(_)) => self.f.ins().iconst(I32, 0),
+            (Storage::Boolean, None) => {
+                let value = self.get(value);
+                self.f.ins().band_imm_u(value, 1)
+            }
+            (Storage::Ref, None) => {
+                let value = self.get(value);
+                let shifted = self.f.ins().ushr_imm_u(value, i64::from(REFERENCE_SHIFT));
+                self.f.ins().ireduce(I32, shifted)
+            }
+            _ => self.get(value),
+        }
+    }
+
+    /// `holder` is the object stored into, where that is known.
+    fn store(
+        &mut self,
+        storage: Storage,
+        flags: MemFlagsData,
+        (base, offset): Address,
+        holder: Option<Value>,
+        value: Value,
+        is_volatile: bool,
+    ) {
+        let narrowed = self.get_narrowed(storage, value);
+        self.order(is_volatile);
+        match storage.size() {
+            1 => self.f.ins().istore8(flags, narrowed, base, offset),
+            2 => self.f.ins().istore16(flags, narrowed, base, offset),
+            _ => self.f.ins().store(flags, narrowed, base, offset),
+        };
+        if is_volatile {
+            self.f.ins().fence();
+        }
+        if storage == Storage::Ref && self.graph.bits(value).is_none() && (holder.is_none() || holder != self.fresh) {
+            self.mark_card((base, offset));
+        }
+    }
+
+    /// Keeps earlier accesses before later stores, and earlier loads before later loads, where the processor may not.
+    fn order(&mut self, is_needed: bool) {
+        if is_needed && REORDERS_STORES {
+            self.f.ins().fence();
+        }
+    }
+
+    fn mark_card(&mut self, (base, offset): Address) {
+        let slot = self.f.ins().iadd_imm_s(base, i64::from(offset));
+        let card = self.f.ins().ushr_imm_u(slot, i64::from(cards::SHIFT));
+        let marked = self.f.ins().iconst(I8, i64::from(cards::MARKED));
+        self.f.ins().store(TRUSTED, marked, card, CARDS.start as i32);
+    }
+
+    fn field_address(&mut self, field: Field, args: &[Value]) -> Address {
+        if field.is_static { (self.long(field.offset), 0) } else { (self.get(args[0]), field.offset as i32) }
+    }
+
+    fn element_address(&mut self, storage: Storage, array: Value, index: Value) -> Address {
+        let array = self.get(array);
+        let known = self
+            .graph
+            .integer(index)
+            .and_then(|index| i32::try_from(ELEMENTS_OFFSET as i64 + index * storage.size() as i64).ok());
+        if let Some(offset) = known {
+            return (array, offset);
+        }
+        // For `i + c` with a small positive `c`, an overflow would give a negative index, which has been ruled out. So
+        // the sum is exact, and `c` can go in the displacement.
+        let node = &self.graph[index];
+        let addend = (node.op == Op::Binary(BinaryOp::IAdd))
+            .then(|| self.graph.integer(node.args[1]))
+            .flatten()
+            .filter(|addend| (0..1 << 16).contains(addend));
+        let index = match addend {
+            Some(_) => {
+                let base = self.get(node.args[0]);
+                self.f.ins().sextend(I64, base)
+            }
+            None => self.get_address(index),
+        };
+        let scaled =
+            if storage.size() == 1 { index } else { self.f.ins().ishl_imm_u(index, i64::from(storage.size().ilog2())) };
+        (
+            self.f.ins().iadd(array, scaled),
+            (ELEMENTS_OFFSET as i64 + addend.unwrap_or(0) * storage.size() as i64) as i32,
+        )
+    }
+
+    fn raw_address(&mut self, args: &[Value]) -> ir::Value {
+        let (base, offset) = (self.get(args[0]), self.get(args[1]));
+        self.f.ins().iadd(base, offset)
+    }
+
+    fn atomic(&mut self, storage: Storage, operation: Atomic, args: &[Value]) -> ir::Value {
+        let (address, operand) = (self.raw_address(args), self.get_narrowed(storage, args[2]));
+        let ty = self.f.func.dfg.value_type(operand);
+        let found = match operation {
+            Atomic::CompareExchange => {
+                let new = self.get_narrowed(storage, args[3]);
+                self.f.ins().atomic_cas(TRUSTED, address, operand, new)
+            }
+            Atomic::Add => self.f.ins().atomic_rmw(ty, TRUSTED, AtomicRmwOp::Add, address, operand),
+            Atomic::Exchange => self.f.ins().atomic_rmw(ty, TRUSTED, AtomicRmwOp::Xchg, address, operand),
+        };
+        if storage != Storage::Ref {
+            return found;
+        }
+        self.mark_card((address, 0));
+        let found = self.f.ins().uextend(I64, found);
+        self.f.ins().ishl_imm_u(found, i64::from(REFERENCE_SHIFT))
+    }
+
+    pub(super) fn memory_node(&mut self, op: Op, args: &[Value]) -> Option<ir::Value> {
+        let (storage, flags, (base, offset), is_volatile) = match op {
+            Op::Length => (Storage::Int, TRUSTED, (self.get(args[0]), LENGTH_OFFSET as i32), false),
+            Op::Load(field) | Op::Store(field) => {
+                (field.storage, TRUSTED, self.field_address(field, args), field.is_volatile)
+            }
+            Op::LoadElement(storage) | Op::StoreElement(storage) => {
+                (storage, TRUSTED, self.element_address(storage, args[0], args[1]), false)
+            }
+            Op::LoadRaw { storage, is_volatile } | Op::StoreRaw { storage, is_volatile } => {
+                (storage, UNALIGNED, (self.raw_address(args), 0), is_volatile)
+            }
+            Op::LoadCell(storage) => (storage, TRUSTED, (self.get_address(args[0]), 0), true),
+            Op::AtomicRaw(storage, operation) => return Some(self.atomic(storage, operation, args)),
+            Op::LoadWord(offset) => {
+                let base = if let Some(&address) = args.first() { self.get_address(address) } else { self.thread() };
+                return Some(self.f.ins().load(type_of(self.graph.kind(self.node)), TRUSTED, base, offset as i32));
+            }
+            Op::Fence { full } => {
+                if full {
+                    _ = self.f.ins().fence()
+                } else {
+                    self.order(true)
+                }
+                return None;
+            }
+            Op::TakeException => {
+                let (exception, none) = (self.load_from_thread(I64, offsets::PENDING), self.long(0));
+                self.store_to_thread(offsets::PENDING, none);
+                return Some(exception);
+            }
+            Op::Count(address) => {
+                let address = self.long(address);
+                return Some(self.increment(address, 0));
+            }
+            _ => unreachable!("{op:?} is no access"),
+        };
+        if let (Op::Store(_) | Op::StoreElement(_) | Op::StoreRaw { .. }, [holder @ .., value]) = (op, args) {
+            self.store(storage, flags, (base, offset), holder.first().copied(), *value, is_volatile);
+            return None;
+        }
+        let value = self.load(storage, flags, base, offset);
+        self.order(is_volatile);
+        Some(value)
+    }
+
+    pub(super) fn increment(&mut self, base: ir::Value, offset: usize) -> ir::Value {
+        let count = self.f.ins().load(I32, TRUSTED, base, offset as i32);
+        let count = self.f.ins().iadd_imm_u(count, 1);
+        self.f.ins().store(TRUSTED, count, base, offset as i32);
+        count
+    }
+}

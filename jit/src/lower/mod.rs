@@ -1,0 +1,330 @@
+//! SSA to Cranelift's IR, one node at a time. Cranelift only selects instructions and allocates registers.
+//!
+//! A reference is a 64-bit address here, and the thread is in the pinned register. Every slow path is a cold block that
+//! calls a stub which preserves all registers, so the hot code around it is allocated as if there were no call.
+
+mod arithmetic;
+mod calls;
+mod conditions;
+mod exits;
+mod memory;
+mod objects;
+mod roots;
+
+use cortado_runtime::stack::Tier;
+use cortado_ssa::analysis::{Cfg, Loops};
+use cortado_ssa::{Block, Flow, Graph, Kind, Op, Site, Value};
+use cranelift_codegen::ir::types::{F32, F64, I32, I64};
+use cranelift_codegen::ir::{self, AbiParam, BlockArg, InstBuilder, MemFlagsData, Signature, TrapCode};
+use cranelift_codegen::isa::{CallConv, TargetIsa};
+use cranelift_entity::SecondaryMap;
+use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext, Switch, Variable};
+use roots::Roots;
+use rustc_hash::FxHashMap;
+
+use crate::build::Plan;
+use crate::queries::Queries;
+use crate::support::ExitPoint;
+
+const TRUSTED: MemFlagsData = MemFlagsData::trusted();
+/// For the addresses that `Unsafe` is given.
+const UNALIGNED: MemFlagsData = MemFlagsData::new().with_notrap();
+const UNREACHABLE: TrapCode = TrapCode::unwrap_user(1);
+
+fn type_of(kind: Kind) -> ir::Type {
+    match kind {
+        Kind::Int => I32,
+        Kind::Long | Kind::Ref => I64,
+        Kind::Float => F32,
+        Kind::Double => F64,
+    }
+}
+
+fn signature(convention: CallConv, params: impl IntoIterator<Item = ir::Type>, result: Option<ir::Type>) -> Signature {
+    Signature {
+        params: params.into_iter().map(AbiParam::new).collect(),
+        returns: result.into_iter().map(AbiParam::new).collect(),
+        call_conv: convention,
+    }
+}
+
+pub struct Lowered {
+    /// For each call that the frame may be seen in, by its source location: its site, unless the frame is dead by then.
+    pub calls: Vec<Option<Site>>,
+    pub exits: Vec<ExitPoint>,
+}
+
+struct Lowering<'a> {
+    graph: &'a Graph,
+    queries: &'a Queries<'a>,
+    f: FunctionBuilder<'a>,
+    convention: CallConv,
+    blocks: SecondaryMap<Block, Option<ir::Block>>,
+    values: SecondaryMap<Value, Option<ir::Value>>,
+    /// The references that a safepoint may move have a variable instead, redefined after each.
+    variables: SecondaryMap<Value, Option<Variable>>,
+    roots: Roots,
+    signatures: FxHashMap<Signature, ir::SigRef>,
+    exits: exits::Exits,
+    out: Lowered,
+    /// The node being lowered, and where its exceptions go if not out of the frame.
+    node: Value,
+    catch: Option<ir::Block>,
+    is_cold: bool,
+    /// The last object allocated in this block, with no safepoint since. Stores into it need no barrier.
+    fresh: Option<Value>,
+    /// Whether every guard is to fail, as a test of deoptimisation.
+    distrusts_guards: bool,
+}
+
+pub fn lower(
+    graph: &Graph,
+    plan: Plan,
+    queries: &Queries,
+    isa: &dyn TargetIsa,
+    function: &mut ir::Function,
+    distrusts_guards: bool,
+) -> Lowered {
+    let (cfg, convention) = (Cfg::new(graph), isa.default_call_conv());
+    // A method's code takes the method itself first, for the sake of the adapter to the interpreter.
+    let method = plan.osr.is_none().then_some(I64);
+    let params = graph[graph.entry].params.iter().map(|&param| type_of(graph.kind(param)));
+    function.signature = signature(convention, method.into_iter().chain(params), graph.result.map(type_of));
+
+    let mut context = FunctionBuilderContext::new();
+    let mut lowering = Lowering {
+        graph,
+        queries,
+        f: FunctionBuilder::new(function, &mut context),
+        convention,
+        blocks: SecondaryMap::new(),
+        values: SecondaryMap::new(),
+        variables: SecondaryMap::new(),
+        roots: Roots::new(graph, &cfg),
+        signatures: FxHashMap::default(),
+        exits: exits::Exits::default(),
+        out: Lowered { calls: Vec::new(), exits: Vec::new() },
+        node: Value::from_u32(0),
+        catch: None,
+        is_cold: false,
+        fresh: None,
+        distrusts_guards: distrusts_guards && plan.tier == Tier::Optimized,
+    };
+    for &block in &cfg.order {
+        let lowered = lowering.f.create_block();
+        let method = method.filter(|_| block == graph.entry);
+        for ty in method.into_iter().chain(graph[block].params.iter().map(|&param| type_of(graph.kind(param)))) {
+            lowering.f.append_block_param(lowered, ty);
+        }
+        lowering.blocks[block] = Some(lowered);
+    }
+    cfg.order.iter().for_each(|&block| lowering.block(block, &cfg));
+    lowering.finish_exits();
+    lowering.f.seal_all_blocks();
+    lowering.f.finalize(isa.frontend_config());
+    lowering.out
+}
+
+impl Lowering<'_> {
+    fn target(&self, block: Block) -> ir::Block {
+        self.blocks[block].expect("the block is reachable")
+    }
+
+    /// A block on the way through the current node, as hot as the block that the node is in.
+    fn new_block(&mut self) -> ir::Block {
+        if self.is_cold { self.cold_block() } else { self.f.create_block() }
+    }
+
+    fn cold_block(&mut self) -> ir::Block {
+        let block = self.f.create_block();
+        self.f.set_cold_block(block);
+        block
+    }
+
+    /// A block in which the ways through a node meet, and the parameter that takes their result.
+    fn join_block(&mut self, ty: ir::Type) -> (ir::Block, ir::Value) {
+        let block = self.new_block();
+        (block, self.f.append_block_param(block, ty))
+    }
+
+    fn jump(&mut self, block: ir::Block, args: &[ir::Value]) {
+        self.f.ins().jump(block, &args.iter().copied().map(BlockArg::Value).collect::<Vec<_>>());
+    }
+
+    /// Goes to `block` if the condition holds, and otherwise on in a new block as hot as this one.
+    fn leave_if(&mut self, condition: ir::Value, block: ir::Block, args: &[ir::Value]) {
+        let is_cold = self.f.current_block().is_some_and(|current| self.f.func.layout.is_cold(current));
+        let next = if is_cold { self.cold_block() } else { self.new_block() };
+        self.f.ins().brif(condition, block, &args.iter().copied().map(BlockArg::Value).collect::<Vec<_>>(), next, &[]);
+        self.f.switch_to_block(next);
+    }
+
+    fn long(&mut self, value: impl Into<i64>) -> ir::Value {
+        self.f.ins().iconst(I64, value.into())
+    }
+
+    fn thread(&mut self) -> ir::Value {
+        self.f.ins().get_pinned_reg(I64)
+    }
+
+    fn load_from_thread(&mut self, ty: ir::Type, offset: usize) -> ir::Value {
+        let thread = self.thread();
+        self.f.ins().load(ty, TRUSTED, thread, offset as i32)
+    }
+
+    fn store_to_thread(&mut self, offset: usize, value: ir::Value) {
+        let thread = self.thread();
+        self.f.ins().store(TRUSTED, value, thread, offset as i32);
+    }
+
+    /// Constants are made anew at each use, which keeps them out of registers and out of stack maps.
+    fn get(&mut self, value: Value) -> ir::Value {
+        if let Some(variable) = self.variables[value] {
+            return self.f.use_var(variable);
+        }
+        self.values[value].unwrap_or_else(|| match (self.graph[value].op, self.graph.kind(value)) {
+            (Op::Const(bits), Kind::Float) => self.f.ins().f32const(f32::from_bits(bits as u32)),
+            (Op::Const(bits), Kind::Double) => self.f.ins().f64const(f64::from_bits(bits)),
+            (Op::Const(bits), kind) => self.f.ins().iconst(type_of(kind), bits as i64),
+            (Op::Object(object), _) => {
+                let cell = self.long(self.queries.cell_of(object));
+                self.load(cortado_ssa::Storage::Ref, TRUSTED, cell, 0)
+            }
+            _ => unreachable!("{value} is used before it is defined"),
+        })
+    }
+
+    fn get_all(&mut self, values: &[Value]) -> Vec<ir::Value> {
+        values.iter().map(|&value| self.get(value)).collect()
+    }
+
+    /// An `int` or `long` that holds an address.
+    fn get_address(&mut self, value: Value) -> ir::Value {
+        let lowered = self.get(value);
+        if self.graph.kind(value) == Kind::Int { self.f.ins().uextend(I64, lowered) } else { lowered }
+    }
+
+    /// A floating-point constant takes two instructions to make, so those that loops use are made once, on entry.
+    fn make_loop_constants(&mut self, cfg: &Cfg) {
+        let (graph, loops) = (self.graph, Loops::new(cfg));
+        let nodes =
+            cfg.order.iter().filter(|&&block| loops.innermost(block).is_some()).flat_map(|&block| &graph[block].nodes);
+        let ends =
+            cfg.order.iter().filter(|&&block| loops.innermost(block).is_some() && graph[block].end.flow != Flow::Jump);
+        let operands = nodes
+            .map(|&node| &graph[node])
+            .flat_map(|node| &node.args[..node.op.state_start().unwrap_or(node.args.len())]);
+        for &operand in operands.chain(ends.flat_map(|&block| &graph[block].end.args)) {
+            if matches!(graph.kind(operand), Kind::Float | Kind::Double)
+                && graph.bits(operand).is_some_and(|bits| bits != 0)
+            {
+                self.values[operand] = Some(self.get(operand));
+            }
+        }
+    }
+
+    fn block(&mut self, block: Block, cfg: &Cfg) {
+        let (data, lowered) = (&self.graph[block], self.target(block));
+        (self.is_cold, self.fresh) =
+            (block != self.graph.entry && (data.frequency == 0.0 || self.is_exit(block)), None);
+        if self.is_cold {
+            self.f.set_cold_block(lowered);
+        }
+        self.f.switch_to_block(lowered);
+        let params = self.f.block_params(lowered).to_vec();
+        data.params
+            .iter()
+            .rev()
+            .zip(params.into_iter().rev())
+            .for_each(|(&param, lowered)| self.define(param, lowered));
+        if block == self.graph.entry {
+            self.make_loop_constants(cfg);
+        }
+
+        for &node in &data.nodes {
+            let is_caught = data.end.flow == Flow::Catch && Some(&node) == data.nodes.last();
+            (self.node, self.catch) = (node, is_caught.then(|| self.target(data.end.targets[1])));
+            let op = self.graph[node].op;
+            if let Some(result) =
+                self.lower_node(op, &self.graph[node].args).filter(|_| self.graph[node].kind.is_some())
+            {
+                self.define(node, result);
+            }
+            if op.is_safepoint() {
+                self.fresh = matches!(op, Op::New(_) | Op::NewArray(_)).then_some(node);
+            }
+        }
+        self.catch = None;
+        self.end(block);
+    }
+
+    /// Whether the block only goes back to the interpreter.
+    fn is_exit(&self, block: Block) -> bool {
+        self.graph[block].nodes.last().is_some_and(|&last| matches!(self.graph[last].op, Op::Deoptimize(..)))
+    }
+
+    fn end(&mut self, block: Block) {
+        let end = &self.graph[block].end;
+        let targets: Vec<ir::Block> = end.targets.iter().map(|&target| self.target(target)).collect();
+        match &end.flow {
+            Flow::Jump | Flow::Catch => {
+                let args = self.get_all(&end.args);
+                self.jump(targets[0], &args);
+            }
+            Flow::Branch(test) => {
+                let is_likely = self.graph[end.targets[0]].frequency >= self.graph[end.targets[1]].frequency;
+                self.branch(*test, &end.args, targets[0], targets[1], is_likely);
+            }
+            Flow::Switch(keys) => {
+                // Cranelift's keys are unsigned, so they count from the lowest.
+                let (mut switch, lowest) = (Switch::new(), keys.first().copied().unwrap_or(0));
+                keys.iter()
+                    .zip(&targets)
+                    .for_each(|(&key, &target)| switch.set_entry(key.abs_diff(lowest).into(), target));
+                let key = self.get(end.args[0]);
+                let key =
+                    if lowest == 0 { key } else { self.f.ins().iadd_imm_s(key, i64::from(lowest.wrapping_neg())) };
+                switch.emit(&mut self.f, key, targets[keys.len()]);
+            }
+            Flow::Return => {
+                let result = self.get_all(&end.args);
+                self.f.ins().return_(&result);
+            }
+            Flow::Unreachable => _ = self.f.ins().trap(UNREACHABLE),
+        }
+    }
+
+    /// Gives the node's result, if it has one.
+    fn lower_node(&mut self, op: Op, args: &[Value]) -> Option<ir::Value> {
+        match op {
+            Op::Param | Op::Const(_) | Op::Object(_) => unreachable!("{op:?} is in no block"),
+            Op::Checkpoint(_) | Op::Virtual(_) | Op::KeepAlive => None,
+            Op::Unary(op) => Some(self.unary(op, args[0])),
+            Op::Binary(op) => Some(self.binary(op, args[0], args[1])),
+            Op::Select(test) => Some(self.select(test, args)),
+            Op::Guard { test, holds, exit } => {
+                self.guard(test, holds, exit, args);
+                None
+            }
+            Op::Deoptimize(layout, reason) => {
+                self.deoptimize(layout, reason, args);
+                None
+            }
+            Op::New(_)
+            | Op::NewArray(_)
+            | Op::Lock
+            | Op::Unlock
+            | Op::LoadHub(_)
+            | Op::LoadInterfaceMethod(..)
+            | Op::RecordType(_) => self.object_node(op, args),
+            Op::Call(_)
+            | Op::CallIndirect
+            | Op::Routine { .. }
+            | Op::OrElse(_)
+            | Op::Leaf(..)
+            | Op::Throw
+            | Op::Poll { .. } => self.call_node(op, args),
+            _ => self.memory_node(op, args),
+        }
+    }
+}

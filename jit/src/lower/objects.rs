@@ -1,0 +1,172 @@
+//! The inline halves of allocation, locking, dispatch and type profiling.
+
+use std::mem::offset_of;
+
+use cortado_runtime::ClassRef;
+use cortado_runtime::class::Hub;
+use cortado_runtime::class::hub::SupertypeRow;
+use cortado_runtime::object::{ALIGNMENT, ELEMENTS_OFFSET, HUB_OFFSET, LENGTH_OFFSET, LOCK_OFFSET};
+use cortado_runtime::profile::{TypeProfile, TypeRow};
+use cortado_runtime::sync::lock_word::{ONCE, RESERVED};
+use cortado_runtime::thread::offsets;
+use cortado_ssa::{Op, Value};
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::{I32, I64};
+use cranelift_codegen::ir::{self, InstBuilder};
+
+use super::{Lowering, TRUSTED, UNALIGNED};
+use crate::queries::class_of_id;
+use crate::support::routines;
+
+impl Lowering<'_> {
+    pub(super) fn object_node(&mut self, op: Op, args: &[Value]) -> Option<ir::Value> {
+        match op {
+            Op::New(class) | Op::NewArray(class) => Some(self.allocate(class_of_id(class), args.first().copied())),
+            Op::Lock => {
+                self.lock(args[0]);
+                None
+            }
+            Op::Unlock => Some(self.unlock(args[0])),
+            Op::LoadHub(offset) => {
+                let object = self.get(args[0]);
+                let hub = self.hub(object);
+                Some(self.f.ins().load(I32, UNALIGNED, hub, offset as i32))
+            }
+            Op::LoadInterfaceMethod(interface, slot) => {
+                Some(self.interface_method(args[0], class_of_id(interface), slot))
+            }
+            Op::RecordType(profile) => {
+                self.record_type(profile, args[0]);
+                None
+            }
+            _ => unreachable!("{op:?} is not about an object"),
+        }
+    }
+
+    /// The thread's buffer is zeroed already.
+    fn allocate(&mut self, class: ClassRef, length: Option<Value>) -> ir::Value {
+        let hub = class.hub();
+        let size = match length.map(|length| (length, self.graph.integer(length))) {
+            None => self.long(hub.instance_size),
+            Some((_, Some(known))) => self.long(hub.array_size(known as u32 as usize) as i64),
+            Some((length, None)) => {
+                let length = self.get_address(length);
+                let bytes = self.f.ins().ishl_imm_u(length, i64::from(hub.element_shift));
+                let padded = self.f.ins().iadd_imm_u(bytes, (ELEMENTS_OFFSET + ALIGNMENT - 1) as i64);
+                self.f.ins().band_imm_s(padded, -(ALIGNMENT as i64))
+            }
+        };
+        let object = self.load_from_thread(I64, offsets::TLAB_TOP);
+        let top = self.f.ins().iadd(object, size);
+        let end = self.load_from_thread(I64, offsets::TLAB_END);
+        let (is_full, slow, (done, result)) =
+            (self.f.ins().icmp(IntCC::UnsignedGreaterThan, top, end), self.cold_block(), self.join_block(I64));
+        self.leave_if(is_full, slow, &[]);
+        self.store_to_thread(offsets::TLAB_TOP, top);
+        let header = self.f.ins().iconst(I32, i64::from(hub.address()));
+        self.f.ins().store(TRUSTED, header, object, HUB_OFFSET as i32);
+        if let Some(length) = length.map(|length| self.get(length)) {
+            self.f.ins().store(TRUSTED, length, object, LENGTH_OFFSET as i32);
+        }
+        self.jump(done, &[object]);
+
+        self.f.switch_to_block(slow);
+        let args = [vec![self.long(class.address())], self.get_all(length.as_slice())].concat();
+        let object = self.call_routine(
+            if length.is_some() { &routines::new_array } else { &routines::new_instance },
+            &args,
+            true,
+        );
+        self.jump(done, &[object]);
+        self.f.switch_to_block(done);
+        result
+    }
+
+    /// Stores `new` in the lock word and goes to `done` if the word is `expected`. Otherwise goes on, in a cold block.
+    fn swap_lock_word(
+        &mut self,
+        object: ir::Value,
+        [word, expected, new]: [ir::Value; 3],
+        done: ir::Block,
+        result: &[ir::Value],
+    ) {
+        let (differs, other) = (self.f.ins().icmp(IntCC::NotEqual, word, expected), self.cold_block());
+        self.leave_if(differs, other, &[]);
+        self.f.ins().store(TRUSTED, new, object, LOCK_OFFSET as i32);
+        self.jump(done, result);
+        self.f.switch_to_block(other);
+    }
+
+    /// The object, its lock word, and the words for reserved by this thread and for that and held once.
+    fn lock_words(&mut self, object: Value) -> [ir::Value; 4] {
+        let (object, reserved) = (self.get(object), self.load_from_thread(I32, offsets::RESERVATION));
+        [
+            object,
+            self.f.ins().load(I32, TRUSTED, object, LOCK_OFFSET as i32),
+            reserved,
+            self.f.ins().iadd_imm_u(reserved, i64::from(ONCE)),
+        ]
+    }
+
+    fn lock(&mut self, object: Value) {
+        let ([object, word, reserved, held], done, slow) =
+            (self.lock_words(object), self.new_block(), self.cold_block());
+        self.swap_lock_word(object, [word, reserved, held], done, &[]);
+        self.leave_if(word, slow, &[]);
+        let hub = self.hub(object);
+        let bias = self.f.ins().load(I32, TRUSTED, hub, offset_of!(Hub, lock_bias) as i32);
+        let unreserved = self.f.ins().bxor_imm_u(held, i64::from(RESERVED));
+        let (new, address) = (self.f.ins().bor(unreserved, bias), self.f.ins().iadd_imm_u(object, LOCK_OFFSET as i64));
+        let found = self.f.ins().atomic_cas(TRUSTED, address, word, new);
+        self.f.ins().brif(found, slow, &[], done, &[]);
+        self.f.switch_to_block(slow);
+        self.call_routine(&routines::lock, &[object], false);
+        self.jump(done, &[]);
+        self.f.switch_to_block(done);
+    }
+
+    fn unlock(&mut self, object: Value) -> ir::Value {
+        let ([object, word, reserved, held], (done, result)) = (self.lock_words(object), self.join_block(I32));
+        let unlocked = self.f.ins().iconst(I32, 1);
+        self.swap_lock_word(object, [word, held, reserved], done, &[unlocked]);
+        let (unreserved, free) = (self.f.ins().bxor_imm_u(held, i64::from(RESERVED)), self.f.ins().iconst(I32, 0));
+        self.swap_lock_word(object, [word, unreserved, free], done, &[unlocked]);
+        let unlocked = self.call_quietly(&routines::unlock, &[object], I32);
+        self.jump(done, &[unlocked]);
+        self.f.switch_to_block(done);
+        result
+    }
+
+    fn interface_method(&mut self, object: Value, interface: ClassRef, slot: u32) -> ir::Value {
+        let (object, missing, (done, result)) = (self.get(object), self.cold_block(), self.join_block(I32));
+        let hub = self.hub(object);
+        let row = self.find_supertype(hub, interface, missing);
+        let itable = self.f.ins().uload32(TRUSTED, row, offset_of!(SupertypeRow, itable) as i32);
+        let method = self.f.ins().load(I32, TRUSTED, itable, slot as i32 * size_of::<u32>() as i32);
+        self.jump(done, &[method]);
+        self.f.switch_to_block(missing);
+        let none = self.f.ins().iconst(I32, 0);
+        self.jump(done, &[none]);
+        self.f.switch_to_block(done);
+        result
+    }
+
+    /// Most sites see one class, so only the first row is counted inline.
+    fn record_type(&mut self, profile: u32, object: Value) {
+        let (object, profile, other, done) =
+            (self.get(object), self.long(profile), self.cold_block(), self.new_block());
+        let is_null = self.f.ins().icmp_imm_u(IntCC::Equal, object, 0);
+        self.leave_if(is_null, other, &[]);
+        let row = offset_of!(TypeProfile, rows);
+        let [hub, first] = [(object, HUB_OFFSET), (profile, row + offset_of!(TypeRow, hub))]
+            .map(|(base, offset)| self.f.ins().load(I32, TRUSTED, base, offset as i32));
+        let differs = self.f.ins().icmp(IntCC::NotEqual, hub, first);
+        self.leave_if(differs, other, &[]);
+        self.increment(profile, row + offset_of!(TypeRow, count));
+        self.jump(done, &[]);
+        self.f.switch_to_block(other);
+        self.call_stub(false, None, &routines::record_type, &[profile, object]);
+        self.jump(done, &[]);
+        self.f.switch_to_block(done);
+    }
+}

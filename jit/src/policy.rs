@@ -1,0 +1,223 @@
+//! When a method moves from the interpreter to baseline code, to optimised code, and back.
+//!
+//! A method's *heat* is its loop iterations plus ten for each call. Counters call in here when they come due; the tier
+//! is chosen again when a compiler thread takes the job, so a method that has grown hot while it waited skips the
+//! baseline.
+
+use cortado_regcode::{Insn, InsnIndex};
+use cortado_runtime::class::MethodCode;
+use cortado_runtime::events::Event;
+use cortado_runtime::profile::{Counter, Record};
+use cortado_runtime::stack::Tier;
+use cortado_runtime::{MethodRef, Thread, vm};
+use rustc_hash::FxHashMap;
+
+use crate::Jit;
+use crate::build::Plan;
+use crate::code::CompiledCode;
+
+const CALL_HEAT: u64 = 10;
+const BASELINE_HEAT: u64 = 10_000;
+const OPTIMIZED_HEAT: u64 = 50_000;
+/// The further heat that a method needs after a deoptimisation, so that its profile can catch up.
+const REPROFILING_HEAT: u64 = 8_000;
+/// The counts between two looks at a method, and at a loop.
+const CALL_INTERVAL: u32 = 200;
+const LOOP_INTERVAL: u32 = 2_000;
+/// A loop that averages fewer iterations for each call is left to its method's next call.
+const LONG_LOOP: u32 = 1_000;
+/// After this many deoptimisations, a method is compiled without speculation.
+const MAX_DEOPTIMIZATIONS: u32 = 20;
+
+/// A way into a method: its start, or the header of a loop.
+pub type Door = (MethodRef, Option<InsnIndex>);
+
+#[derive(Default)]
+struct DoorState {
+    baseline: Option<&'static CompiledCode>,
+    optimized: Option<&'static CompiledCode>,
+    /// The lowest tier that the compiler has failed at.
+    failed: Option<Tier>,
+    is_queued: bool,
+}
+
+impl DoorState {
+    fn best(&self) -> Option<&'static CompiledCode> {
+        self.optimized.or(self.baseline)
+    }
+
+    fn tier(&self) -> Tier {
+        self.best().map_or(Tier::Interpreter, |code| code.plan.tier)
+    }
+}
+
+#[derive(Default)]
+struct Setbacks {
+    deoptimizations: u32,
+    retry_heat: u64,
+}
+
+#[derive(Default)]
+pub struct Policy {
+    doors: FxHashMap<Door, DoorState>,
+    setbacks: FxHashMap<MethodRef, Setbacks>,
+}
+
+fn code_of<'a>(method: MethodRef) -> &'a MethodCode {
+    method.get().code().expect("a method that counts has code")
+}
+
+fn counter<'a>((method, header): Door) -> &'a Counter {
+    let code = code_of(method);
+    match header.map(|header| code.profile().record(&code.register, header)) {
+        Some(Record::Loop(counter)) => counter,
+        _ => code.profile().invocations(),
+    }
+}
+
+pub fn heat(method: MethodRef) -> u64 {
+    let loops = (0..).zip(&code_of(method).register.insns).filter(|(_, insn)| matches!(insn, Insn::LoopHeader));
+    let iterations: u64 = loops.map(|(at, _)| u64::from(counter((method, Some(InsnIndex(at)))).count.get())).sum();
+    iterations + CALL_HEAT * u64::from(counter((method, None)).count.get())
+}
+
+fn postpone(door: Door, interval: u32) {
+    counter(door).due.set(counter(door).count.get().saturating_add(interval));
+}
+
+impl Jit {
+    /// The tier that a door deserves now, if that is better than what it has.
+    fn wanted_tier(&self, policy: &mut Policy, door @ (method, header): Door) -> Option<Tier> {
+        let retry_heat = policy.setbacks.get(&method).map_or(0, |setbacks| setbacks.retry_heat);
+        let deserved = match heat(method) {
+            heat if heat >= OPTIMIZED_HEAT.max(retry_heat) && !self.options.baseline_only => Tier::Optimized,
+            // Optimised code is about to come back, and the interpreter keeps the profile as well.
+            _ if retry_heat > 0 && header.is_some() => Tier::Interpreter,
+            BASELINE_HEAT.. => Tier::Baseline,
+            _ if header.is_none() && self.compiles_at_first_call() => Tier::Baseline,
+            _ => Tier::Interpreter,
+        };
+        let state = policy.doors.entry(door).or_default();
+        let tiers = [Tier::Optimized, Tier::Baseline]
+            .into_iter()
+            .filter(|&tier| state.failed.is_none_or(|failed| tier < failed));
+        { tiers }.find(|&tier| tier <= deserved).filter(|&tier| tier > state.tier())
+    }
+
+    fn request(&'static self, thread: &Thread, door: Door) {
+        let mut policy = self.policy.lock();
+        if self.wanted_tier(&mut policy, door).is_none() {
+            return;
+        }
+        if !std::mem::replace(&mut policy.doors.entry(door).or_default().is_queued, true) {
+            self.enqueue(door);
+        }
+        drop(policy);
+        if self.options.batch || self.compiles_at_first_call() {
+            let is_queued = |policy: &mut Policy| policy.doors[&door].is_queued;
+            thread.blocking(|| self.finished.wait_while(&mut self.policy.lock(), is_queued));
+        }
+    }
+
+    pub(crate) fn method_is_hot(&'static self, thread: &Thread, method: MethodRef) {
+        let door = (method, None);
+        if self.options.compile_at_first_call && !self.compiles_at_first_call() {
+            return;
+        }
+        postpone(door, CALL_INTERVAL);
+        // A first call comes here too, and needs no lock to be turned away.
+        if self.compiles_at_first_call() || counter(door).count.get() > 1 {
+            self.request(thread, door);
+        }
+    }
+
+    /// The best code by which a running loop can go on.
+    pub(crate) fn loop_is_hot(
+        &'static self,
+        thread: &Thread,
+        method: MethodRef,
+        header: InsnIndex,
+    ) -> Option<&'static CompiledCode> {
+        let (door, start) = ((method, Some(header)), (method, None));
+        postpone(door, LOOP_INTERVAL);
+        let (iterations, calls) = (counter(door).count.get(), counter(start).count.get());
+        if iterations < LOOP_INTERVAL {
+            return None;
+        }
+        // If the start has all that it deserves, this frame is an old one that has to be got out of.
+        let is_long = iterations / calls.max(1) >= LONG_LOOP;
+        if is_long || self.wanted_tier(&mut self.policy.lock(), start).is_none() && self.has_outstayed(door) {
+            counter(start).due.set(0);
+            self.request(thread, door);
+        } else {
+            self.request(thread, start);
+        }
+        self.policy.lock().doors.get(&door)?.best()
+    }
+
+    /// Whether the loop has run a whole interval with no new call of its method having been counted.
+    fn has_outstayed(&self, (method, _): Door) -> bool {
+        let calls = counter((method, None)).count.get();
+        self.last_long_loop.lock().replace((method, calls)) == Some((method, calls))
+    }
+
+    pub(crate) fn enter_loop(&'static self, thread: &Thread, method: MethodRef, header: InsnIndex) -> Option<usize> {
+        let code = self.loop_is_hot(thread, method, header)?;
+        vm().events.emit(Event::EnteredLoop { unit: code.unit() });
+        Some(code.entry())
+    }
+
+    /// Whether baseline code should hand its frame to the interpreter, which will enter optimised code at once.
+    pub(crate) fn baseline_loop_is_hot(&'static self, thread: &Thread, method: MethodRef, header: InsnIndex) -> bool {
+        let is_ready = self.loop_is_hot(thread, method, header).is_some_and(|code| code.plan.tier == Tier::Optimized);
+        if is_ready {
+            counter((method, Some(header))).due.set(0);
+        }
+        is_ready
+    }
+
+    /// What to compile for a door that has been taken off the queue, and whether to speculate.
+    pub(crate) fn plan(&self, door @ (method, osr): Door) -> Option<(Plan, bool)> {
+        let mut policy = self.policy.lock();
+        let tier = self.wanted_tier(&mut policy, door)?;
+        let speculates =
+            policy.setbacks.get(&method).is_none_or(|setbacks| setbacks.deoptimizations < MAX_DEOPTIMIZATIONS);
+        Some((Plan { method, tier, osr, profiles: tier == Tier::Baseline && !self.options.baseline_only }, speculates))
+    }
+
+    /// Ends a door's time in the queue, with its new code or the tier that could not be compiled.
+    pub(crate) fn finish(&self, door: Door, outcome: Option<Result<&'static CompiledCode, Tier>>) {
+        let mut policy = self.policy.lock();
+        let state = policy.doors.entry(door).or_default();
+        state.is_queued = false;
+        match outcome {
+            Some(Ok(code)) if code.plan.tier == Tier::Optimized => state.optimized = Some(code),
+            Some(Ok(code)) => state.baseline = Some(code),
+            Some(Err(tier)) => state.failed = Some(tier),
+            None => {}
+        }
+        open(door, state);
+        self.finished.notify_all();
+    }
+
+    /// Stops using optimised code whose speculation has failed. Frames that are running it go on, guarded as before.
+    pub(crate) fn invalidate(&self, code: &CompiledCode) {
+        let (mut policy, door) = (self.policy.lock(), (code.plan.method, code.plan.osr));
+        let state = policy.doors.entry(door).or_default();
+        if state.optimized.take_if(|current| std::ptr::eq(*current, code)).is_some() {
+            open(door, state);
+            let setbacks = policy.setbacks.entry(door.0).or_default();
+            setbacks.deoptimizations += 1;
+            setbacks.retry_heat = heat(door.0) + REPROFILING_HEAT;
+        }
+    }
+}
+
+/// Sends those who come to a door to its best code.
+fn open(door @ (method, header): Door, state: &DoorState) {
+    match header {
+        // SAFETY: the code is this method's, and the arena keeps it.
+        None => unsafe { method.install(state.best().map(CompiledCode::entry)) },
+        Some(_) => counter(door).due.set(0),
+    }
+}

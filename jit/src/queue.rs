@@ -1,0 +1,103 @@
+//! The compiler threads, and the jobs that wait for them. The first thread starts with the first job.
+
+use std::sync::atomic::Ordering;
+use std::time::Instant;
+
+use cortado_runtime::events::Event;
+use cortado_runtime::{Thread, fatal, vm};
+use cranelift_codegen::isa::OwnedTargetIsa;
+use parking_lot::{Condvar, Mutex};
+
+use crate::policy::{self, Door};
+use crate::{Jit, compile};
+
+const MAX_THREADS: usize = 4;
+/// Inlining recurses.
+const STACK_SIZE: usize = 8 << 20;
+
+#[derive(Default)]
+pub struct Queue {
+    state: Mutex<State>,
+    filled: Condvar,
+}
+
+#[derive(Default)]
+struct State {
+    /// Each with its method's heat when it was last looked at.
+    jobs: Vec<(Door, u64)>,
+    threads: usize,
+    idle: usize,
+}
+
+impl Queue {
+    /// The job whose method has been the busiest since the last one was taken.
+    fn take(&self) -> Door {
+        let mut state = self.state.lock();
+        state.idle += 1;
+        self.filled.wait_while(&mut state, |state| state.jobs.is_empty());
+        state.idle -= 1;
+        let mut busiest = (0, 0);
+        for (index, ((method, _), seen)) in state.jobs.iter_mut().enumerate() {
+            let heat = policy::heat(*method);
+            busiest = busiest.max((heat.saturating_sub(*seen), index));
+            // Old activity counts for less each time, and is never quite forgotten.
+            *seen = seen.midpoint(heat);
+        }
+        state.jobs.swap_remove(busiest.1).0
+    }
+}
+
+impl Jit {
+    pub(crate) fn enqueue(&'static self, door: Door) {
+        let mut state = self.queue.state.lock();
+        state.jobs.push((door, 0));
+        // One core is left to the program.
+        let wanted = || std::thread::available_parallelism().map_or(1, |cores| (cores.get() - 1).clamp(1, MAX_THREADS));
+        if state.idle == 0 && (state.threads == 0 || state.jobs.len() == 8 * state.threads && state.threads < wanted())
+        {
+            let work = move || Thread::attach(STACK_SIZE, |thread| thread.in_native(|| self.work(thread)));
+            match Thread::builder(STACK_SIZE).name("compiler".into()).spawn(work) {
+                Ok(_) => state.threads += 1,
+                Err(error) if state.threads == 0 => {
+                    fatal(format_args!("cannot start the compiler's thread ({error}); pass -Xint"))
+                }
+                Err(_) => {}
+            }
+        }
+        self.queue.filled.notify_one();
+    }
+
+    fn work(&'static self, thread: &Thread) {
+        let isa = compile::host_isa(&self.options);
+        loop {
+            let door = self.queue.take();
+            self.run_job(thread, &isa, door);
+        }
+    }
+
+    fn run_job(&'static self, thread: &Thread, isa: &OwnedTargetIsa, door: Door) {
+        let outcome = self.plan(door).map(|(plan, speculates)| {
+            if self
+                .options
+                .compile_limit
+                .is_some_and(|limit| self.compilations.fetch_add(1, Ordering::Relaxed) >= limit)
+            {
+                return Err(plan.tier);
+            }
+            let (began, unit) = (Instant::now(), plan.unit());
+            match self.compile(thread, isa, plan, speculates) {
+                Ok(code) => {
+                    let (code_size, unresolved_sites) = (code.placement.size, code.link_sites.len());
+                    vm().events.emit(Event::Compiled { unit, code_size, unresolved_sites, time: began.elapsed() });
+                    Ok(code)
+                }
+                Err(error) if self.options.fatal_errors => fatal(format_args!("cannot compile {unit}: {error}")),
+                Err(error) => {
+                    vm().events.emit(Event::CompileFailed { unit, reason: &error });
+                    Err(plan.tier)
+                }
+            }
+        });
+        self.finish(door, outcome);
+    }
+}
