@@ -15,7 +15,7 @@ use crate::*;
 
 const CLASSES: [&str; 4] = ["Object", "Point", "Pixel", "Statics"];
 const REASONS: [Reason; 4] = [Reason::Exception, Reason::UntakenPath, Reason::UnexpectedType, Reason::HoistedCheck];
-static THROW: Routine = Routine { name: "throw", address: 0 };
+static THROW: Routine = Routine { name: "throw", address: || 0 };
 
 /// An object's id is that of its class.
 #[derive(Default)]
