@@ -7,10 +7,11 @@ use std::cell::RefCell;
 
 use cortado_classfile::descriptor;
 use cortado_regcode::{InsnIndex, Linker, PoolIndex};
+use cortado_runtime::class::hub::VtableSlot;
 use cortado_runtime::link::{Entry, LinkedCall, ResolvedConstant};
 use cortado_runtime::profile::Profile;
 use cortado_runtime::{AccessFlags, ClassRef, FieldRef, Global, Local, MethodRef, Place, Thread, Value, vm};
-use cortado_ssa::{ClassId, Constant, Field, MethodId, ObjectId, Reason, Storage, Type, Vm};
+use cortado_ssa::{Boxing, ClassId, Constant, Field, MethodId, ObjectId, Reason, Storage, Type, Vm};
 
 pub fn class_id(class: ClassRef) -> ClassId {
     ClassId(class.address())
@@ -134,6 +135,14 @@ impl<'a> Queries<'a> {
             .then(|| self.in_vm(|_| self.local(object).mirrored_class()))
     }
 
+    /// How the class's `valueOf` boxes, once its cache has been filled.
+    pub fn boxing(&self, class: ClassRef, lowest: i32) -> Option<Boxing> {
+        let simple_name = class.name.rsplit('/').next()?;
+        let cache = class.loader.find_loaded(&format!("{}${simple_name}Cache", class.name))?.field_named("cache")?;
+        let Constant::Object(cache) = self.constant_field(None, field_info(cache))? else { return None };
+        Some(Boxing { field: field_info(class.field_named("value")?), cache, lowest })
+    }
+
     pub fn link_through(&self, linker: Linker, carrier: ObjectId) -> LinkedCall {
         // SAFETY: the JDK passes a linker a resolved carrier of the right class.
         self.in_vm(|_| unsafe { LinkedCall::of_linker(linker, self.local(carrier).raw()) })
@@ -206,6 +215,11 @@ impl Vm for Queries<'_> {
             Storage::Ref => known.object.existing_array_class().expect("booting makes an Object[]"),
             primitive => known.array_of(primitive),
         })
+    }
+
+    fn hub_word(&self, class: ClassId, offset: u32) -> Option<u32> {
+        let slot = (offset as usize).checked_sub(VtableSlot(0).offset())? / size_of::<MethodRef>();
+        class_of_id(class).hub().vtable().get(slot).map(|method| method.address())
     }
 
     fn class_of(&self, object: ObjectId) -> ClassId {

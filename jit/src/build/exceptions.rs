@@ -69,7 +69,7 @@ impl Builder<'_> {
         ty: Type,
     ) -> Option<Outcome> {
         self.out.enter(path.block);
-        if !matches!(op, Op::New(_) | Op::NewArray(_)) {
+        if !matches!(op, Op::New(_) | Op::NewArray(_) | Op::Box(_)) {
             path.state = None;
         }
         let result = self.out.add_typed(op, args, kind, ty);

@@ -59,7 +59,8 @@ impl Builder<'_> {
 
         // A fresh object may never need to be allocated, and a known one decides calls and tests in the callee.
         let is_telling = |&arg: &Value| {
-            graph.kind(arg) == Kind::Ref && matches!(graph[arg].op, Op::New(_) | Op::NewArray(_) | Op::Object(_))
+            graph.kind(arg) == Kind::Ref
+                && matches!(graph[arg].op, Op::New(_) | Op::NewArray(_) | Op::Box(_) | Op::Object(_))
         };
         let bonus = if args.iter().any(is_telling) { 2 } else { 1 };
         let frequency = self.frequency(path);

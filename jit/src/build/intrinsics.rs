@@ -9,7 +9,7 @@ use cortado_runtime::object::ELEMENTS_OFFSET;
 use cortado_runtime::thread::offsets;
 use cortado_runtime::{ClassRef, MethodRef, vm};
 use cortado_ssa::{
-    Alias, Atomic, BinaryOp, Condition, Kind, Null, Op, Routine, Storage, Test, Type, UnaryOp, Value, Writes,
+    Alias, Atomic, BinaryOp, Boxing, Condition, Kind, Null, Op, Routine, Storage, Test, Type, UnaryOp, Value, Writes,
 };
 
 use super::access::{done, giving};
@@ -69,6 +69,12 @@ impl Builder<'_> {
             ("java/lang/Class", "isInterface", Some(class)) => {
                 giving(path, self.out.graph.int(class.is_interface().into()))
             }
+            ("java/lang/Integer" | "java/lang/Long" | "java/lang/Short" | "java/lang/Character", "valueOf", _)
+                if let Some(boxing) = self.boxing(method, args) =>
+            {
+                let (value, ty) = (self.out.narrow(boxing.field.storage, args[0]), Type::exactly(boxing.field.holder));
+                self.throwing(scope, path, Op::Box(boxing), &[value], Some(Kind::Ref), ty)
+            }
             ("java/lang/Thread", "currentThread", _) => {
                 giving(path, self.out.add_typed(Op::LoadWord(offsets::OBJECT as u32), &[], Some(Kind::Ref), non_null))
             }
@@ -114,6 +120,12 @@ impl Builder<'_> {
 
     fn leaf(&mut self, routine: &'static Routine, args: &[Value], kind: Kind) -> Value {
         self.out.add(Op::Leaf(routine, Writes::Nothing), args, Some(kind))
+    }
+
+    /// JLS 5.1.7 fixes the lowest value that is cached.
+    fn boxing(&self, value_of: MethodRef, args: &[Value]) -> Option<Boxing> {
+        (self.optimizes() && self.out.graph.kind(args[0]) != Kind::Ref).then_some(())?;
+        self.queries.boxing(value_of.class, if value_of.descriptor().starts_with("(C)") { 0 } else { i8::MIN.into() })
     }
 
     fn array_type(&self, value: Value) -> Option<ClassRef> {

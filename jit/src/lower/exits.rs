@@ -37,7 +37,9 @@ impl Lowering<'_> {
     pub(super) fn guard(&mut self, test: Test, holds: bool, exit: Exit, args: &[Value]) {
         let (operands, state) = args.split_at(test.operands());
         let (passed, failed) = (self.new_block(), self.cold_block());
-        if self.distrusts_guards && matches!(exit, Exit::Deoptimize(..)) {
+        // The state of an unlock's check lies before the unlock, so it is right only if that really failed.
+        let checks_unlock = self.graph[operands[0]].op == Op::Unlock;
+        if self.distrusts_guards && matches!(exit, Exit::Deoptimize(..)) && !checks_unlock {
             let always = self.f.ins().iconst(I32, 1);
             self.leave_if(always, failed, &[]);
         }
@@ -104,7 +106,9 @@ impl Lowering<'_> {
             Op::Object(object) => Source::Cell(self.queries.cell_of(object)),
             Op::Virtual(shape) => {
                 let contents = node.args.iter().map(|&arg| self.source_of(arg, description)).collect();
-                description.state.objects.push(VirtualObject { shape: self.graph.shapes[shape].clone(), contents });
+                let shape = self.graph.shapes[shape].clone();
+                let cache = shape.boxing.map(|boxing| Source::Cell(self.queries.cell_of(boxing.cache)));
+                description.state.objects.push(VirtualObject { shape, contents, cache });
                 Source::Virtual(description.state.objects.len() as u32 - 1)
             }
             _ => {

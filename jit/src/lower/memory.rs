@@ -49,7 +49,7 @@ impl Lowering<'_> {
     }
 
     /// `holder` is the object stored into, where that is known.
-    fn store(
+    pub(super) fn store(
         &mut self,
         storage: Storage,
         flags: MemFlagsData,
@@ -74,7 +74,7 @@ impl Lowering<'_> {
     }
 
     /// Keeps earlier accesses before later stores, and earlier loads before later loads, where the processor may not.
-    fn order(&mut self, is_needed: bool) {
+    pub(super) fn order(&mut self, is_needed: bool) {
         if is_needed && REORDERS_STORES {
             self.f.ins().fence();
         }

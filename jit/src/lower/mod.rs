@@ -186,12 +186,14 @@ impl Lowering<'_> {
             (Op::Const(bits), Kind::Float) => self.f.ins().f32const(f32::from_bits(bits as u32)),
             (Op::Const(bits), Kind::Double) => self.f.ins().f64const(f64::from_bits(bits)),
             (Op::Const(bits), kind) => self.f.ins().iconst(type_of(kind), bits as i64),
-            (Op::Object(object), _) => {
-                let cell = self.long(self.queries.cell_of(object));
-                self.load(cortado_ssa::Storage::Ref, TRUSTED, cell, 0)
-            }
+            (Op::Object(object), _) => self.known_object(object),
             _ => unreachable!("{value} is used before it is defined"),
         })
+    }
+
+    fn known_object(&mut self, object: cortado_ssa::ObjectId) -> ir::Value {
+        let cell = self.long(self.queries.cell_of(object));
+        self.load(cortado_ssa::Storage::Ref, TRUSTED, cell, 0)
     }
 
     fn get_all(&mut self, values: &[Value]) -> Vec<ir::Value> {
@@ -312,6 +314,7 @@ impl Lowering<'_> {
             }
             Op::New(_)
             | Op::NewArray(_)
+            | Op::Box(_)
             | Op::Lock
             | Op::Unlock
             | Op::LoadHub(_)

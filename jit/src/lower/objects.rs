@@ -9,7 +9,7 @@ use cortado_runtime::object::{ALIGNMENT, ELEMENTS_OFFSET, HUB_OFFSET, LENGTH_OFF
 use cortado_runtime::profile::{TypeProfile, TypeRow};
 use cortado_runtime::sync::lock_word::{ONCE, RESERVED};
 use cortado_runtime::thread::offsets;
-use cortado_ssa::{Op, Value};
+use cortado_ssa::{Boxing, Op, Storage, Value, Vm};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I32, I64};
 use cranelift_codegen::ir::{self, InstBuilder};
@@ -22,6 +22,7 @@ impl Lowering<'_> {
     pub(super) fn object_node(&mut self, op: Op, args: &[Value]) -> Option<ir::Value> {
         match op {
             Op::New(class) | Op::NewArray(class) => Some(self.allocate(class_of_id(class), args.first().copied())),
+            Op::Box(boxing) => Some(self.boxed(boxing, args[0])),
             Op::Lock => {
                 self.lock(args[0]);
                 None
@@ -78,6 +79,28 @@ impl Lowering<'_> {
             true,
         );
         self.jump(done, &[object]);
+        self.f.switch_to_block(done);
+        result
+    }
+
+    fn boxed(&mut self, Boxing { field, cache, lowest }: Boxing, value: Value) -> ir::Value {
+        let (lowered, uncached, (done, result)) = (self.get(value), self.new_block(), self.join_block(I64));
+        let position = self.f.ins().iadd_imm_s(lowered, -i64::from(lowest));
+        let length = self.queries.array_length(cache).expect("a cache is an array");
+        let is_outside = self.f.ins().icmp_imm_u(IntCC::UnsignedGreaterThanOrEqual, position, i64::from(length));
+        self.leave_if(is_outside, uncached, &[]);
+        let position = if field.storage == Storage::Long { position } else { self.f.ins().uextend(I64, position) };
+        let (cache, offset) =
+            (self.known_object(cache), self.f.ins().ishl_imm_u(position, i64::from(Storage::Ref.size().ilog2())));
+        let element = self.f.ins().iadd(cache, offset);
+        let cached = self.load(Storage::Ref, TRUSTED, element, ELEMENTS_OFFSET as i32);
+        self.jump(done, &[cached]);
+
+        self.f.switch_to_block(uncached);
+        let new = self.allocate(class_of_id(field.holder), None);
+        self.store(field.storage, TRUSTED, (new, field.offset as i32), None, value, false);
+        self.order(true);
+        self.jump(done, &[new]);
         self.f.switch_to_block(done);
         result
     }

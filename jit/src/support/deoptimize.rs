@@ -11,7 +11,7 @@ use cortado_runtime::events::{Event, Location};
 use cortado_runtime::interp::{self, ResumedFrame};
 use cortado_runtime::object::raw;
 use cortado_runtime::{Kind, Local, MethodRef, Place, Result, Storage, Thread, Value, vm};
-use cortado_ssa::{Reason, ShapeData, ShapeSlot};
+use cortado_ssa::{Boxing, Reason, ShapeData, ShapeSlot};
 
 use crate::code::CompiledCode;
 use crate::jit;
@@ -32,6 +32,8 @@ pub enum Source {
 pub struct VirtualObject {
     pub shape: ShapeData,
     pub contents: Vec<Source>,
+    /// The array that the shape's boxing names.
+    pub cache: Option<Source>,
 }
 
 /// The interpreter's frames at an exit. Several guards may share one.
@@ -92,7 +94,13 @@ impl ExitState {
                 Source::Virtual(index) => objects[index as usize].into(),
             }
         };
-        for VirtualObject { shape, contents } in &self.objects {
+        for VirtualObject { shape, contents, cache } in &self.objects {
+            if let Some((boxing, cache)) = shape.boxing.zip(cache.and_then(|cache| value(cache, &objects).reference()))
+                && let Some(cached) = cached_box(thread, boxing, cache, contents.first().map(|&it| value(it, &objects)))
+            {
+                objects.push(cached);
+                continue;
+            }
             let class = class_of_id(shape.class);
             let object = shape
                 .array_length
@@ -122,4 +130,14 @@ impl ExitState {
         };
         Ok(self.frames.iter().map(frame).collect())
     }
+}
+
+/// A shape leaves out a value of 0.
+fn cached_box(thread: &Thread, boxing: Boxing, cache: Local, value: Option<Value>) -> Option<Local> {
+    let value = match value {
+        Some(Value::Int(value)) => value.into(),
+        Some(Value::Long(value)) => value,
+        _ => 0,
+    };
+    Place::element(cache, value.checked_sub(boxing.lowest.into())?.try_into().ok()?)?.get(thread).reference()
 }

@@ -9,7 +9,7 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::{ClassId, InsnIndex, Kind, MethodId, ObjectId, Op, Reg, Storage, Test};
+use crate::{Boxing, ClassId, InsnIndex, Kind, MethodId, ObjectId, Op, Reg, Storage, Test};
 
 macro_rules! entities {
     ($($(#[$doc:meta])* $name:ident $prefix:literal;)*) => {$(
@@ -81,6 +81,8 @@ pub struct LayoutData {
 pub struct ShapeData {
     pub class: ClassId,
     pub array_length: Option<i32>,
+    /// For a box, which must come from the cache if it can.
+    pub boxing: Option<Boxing>,
     /// Where each operand goes. Everything else is zero.
     pub slots: Vec<ShapeSlot>,
     /// How many times the thread holds its lock.

@@ -17,6 +17,16 @@ pub struct Field {
     pub is_final: bool,
 }
 
+/// How `valueOf` boxes an integral type: from a cache if the value is in it, and otherwise in a new object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Boxing {
+    /// The box's only field.
+    pub field: Field,
+    /// An array of the boxes of consecutive values.
+    pub cache: ObjectId,
+    pub lowest: i32,
+}
+
 /// What a type test makes of `null`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Null {
@@ -194,6 +204,8 @@ pub enum Op {
     New(ClassId),
     /// `[length]`, which is not negative.
     NewArray(ClassId),
+    /// `[value]`, which is already truncated. Unlike a new object, the result may be one that others know.
+    Box(Boxing),
     /// `[object]`
     Lock,
     /// `[object]`. Gives 0 if the thread was not the owner.
@@ -289,6 +301,7 @@ impl Op {
                     | Self::LoadCell(_)
                     | Self::LoadWord(_)
                     | Self::New(_)
+                    | Self::Box(_)
                     | Self::Virtual(_)
             )
     }
@@ -305,6 +318,7 @@ impl Op {
             self,
             Self::New(_)
                 | Self::NewArray(_)
+                | Self::Box(_)
                 | Self::Call(_)
                 | Self::CallIndirect
                 | Self::Routine { throws: true, .. }

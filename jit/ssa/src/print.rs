@@ -72,6 +72,7 @@ impl Printer<'_> {
             Op::Load(field) => format!("Load({})", self.field(field)),
             Op::Store(field) => format!("Store({})", self.field(field)),
             Op::New(class) | Op::NewArray(class) => format!("New({})", self.vm.class_name(class)),
+            Op::Box(boxing) => format!("Box({})", self.vm.class_name(boxing.field.holder)),
             Op::Virtual(shape) => format!("Virtual({})", self.vm.class_name(self.graph.shapes[shape].class)),
             Op::Call(method) => format!("Call({})", self.vm.method_name(method)),
             Op::Routine { routine, .. } | Op::Leaf(routine, _) => routine.name.into(),

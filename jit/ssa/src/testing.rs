@@ -63,12 +63,16 @@ impl Vm for MockVm {
         ClassId(CLASSES.len() as u32 + element as u32)
     }
 
+    fn hub_word(&self, class: ClassId, offset: u32) -> Option<u32> {
+        Some(1000 * class.0 + offset)
+    }
+
     fn class_of(&self, object: ObjectId) -> ClassId {
         ClassId(object.0)
     }
 
-    fn array_length(&self, _: ObjectId) -> Option<i32> {
-        None
+    fn array_length(&self, array: ObjectId) -> Option<i32> {
+        self.element_class(self.class_of(array)).map(|_| 256)
     }
 
     fn constant_field(&self, _: Option<ObjectId>, _: Field) -> Option<Constant> {
@@ -245,6 +249,11 @@ impl<'a> Parser<'a> {
             ("StoreElement", _) => (Op::StoreElement(storage()), None),
             ("New", _) => (Op::New(class(detail)), Some(Kind::Ref)),
             ("NewArray", _) => (Op::NewArray(class(detail)), Some(Kind::Ref)),
+            ("Box", _) => {
+                let boxing = Boxing { field: field("Pixel+8"), cache: ObjectId(class("Ref[]").0), lowest: -128 };
+                (Op::Box(boxing), Some(Kind::Ref))
+            }
+            ("LoadHub", _) => (Op::LoadHub(detail.parse().expect(text)), Some(Kind::Int)),
             ("Lock", _) => (Op::Lock, None),
             ("Unlock", _) => (Op::Unlock, Some(Kind::Int)),
             ("Call", _) => (Op::Call(MethodId(1)), named(&Kind::ALL, detail)),

@@ -28,6 +28,8 @@ pub trait Vm {
     fn element_class(&self, array: ClassId) -> Option<ClassId>;
     /// The class of arrays of a primitive type, or `Object[]` for `Storage::Ref`.
     fn array_class(&self, element: Storage) -> ClassId;
+    /// What [`Op::LoadHub`](crate::Op::LoadHub) gives for an object of exactly this class, if that is known.
+    fn hub_word(&self, class: ClassId, offset: u32) -> Option<u32>;
 
     fn class_of(&self, object: ObjectId) -> ClassId;
     /// `None` if the object is not an array.

@@ -24,4 +24,14 @@ pub const DROP_CHECKPOINTS: Pass = Pass { name: "drop-checkpoints", run: |graph,
 
 pub const BASELINE: &[Pass] = &[CLEAN_UP];
 
-pub const OPTIMIZED: &[Pass] = &[CLEAN_UP, VALUE_NUMBERING, CLEAN_UP, DROP_CHECKPOINTS, CLEAN_UP];
+pub const OPTIMIZED: &[Pass] = &[
+    CLEAN_UP,
+    VALUE_NUMBERING,
+    CLEAN_UP,
+    ESCAPE_ANALYSIS,
+    CLEAN_UP,
+    VALUE_NUMBERING,
+    CLEAN_UP,
+    DROP_CHECKPOINTS,
+    CLEAN_UP,
+];

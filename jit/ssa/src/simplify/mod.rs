@@ -12,8 +12,8 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::{
-    Args, BinaryOp, Block, Constant, End, Exit, Flow, Graph, Kind, Node, Op, Site, Storage, Test, Type, UnaryOp, Value,
-    Vm,
+    Args, BinaryOp, Block, Boxing, Condition, Constant, End, Exit, Flow, Graph, Kind, Node, Op, Site, Storage, Test,
+    Type, UnaryOp, Value, Vm,
 };
 
 /// Things known, each from some block on.
@@ -109,6 +109,19 @@ impl<'a> Simplifier<'a> {
             Storage::Short => self.unary(UnaryOp::I2S, value),
             _ => value,
         }
+    }
+
+    /// The box that the cache has for `value`, or else `missing`.
+    pub fn cached_box(&mut self, boxing: Boxing, value: Value, missing: Value) -> Value {
+        let (kind, cache) = (self.graph.kind(value), self.constant(Kind::Ref, Constant::Object(boxing.cache)));
+        let length = self.graph.constant(kind, self.vm.array_length(boxing.cache).unwrap_or(0) as u64);
+        let add = if kind == Kind::Long { BinaryOp::LAdd } else { BinaryOp::IAdd };
+        let position = self.with_integer(add, value, -i64::from(boxing.lowest));
+        let index = if kind == Kind::Long { self.unary(UnaryOp::L2I, position) } else { position };
+        let (if_cached, first) = (Op::Select(Test::Compare(kind, Condition::Below)), self.graph.int(0));
+        let index = self.add(if_cached, &[position, length, index, first], Some(Kind::Int));
+        let cached = self.add(Op::LoadElement(Storage::Ref), &[cache, index], Some(Kind::Ref));
+        self.add(if_cached, &[position, length, cached, missing], Some(Kind::Ref))
     }
 
     pub fn add(&mut self, op: Op, args: &[Value], kind: Option<Kind>) -> Value {
@@ -214,6 +227,10 @@ impl<'a> Simplifier<'a> {
             },
             Op::Load(field) if field.is_static || object.is_some() => {
                 self.vm.constant_field(object, field).map(|constant| self.constant(field.storage.kind(), constant))
+            }
+            Op::Load(field) => {
+                let object = &self.graph[node.args[0]];
+                matches!(object.op, Op::Box(boxing) if boxing.field == field).then(|| object.args[0])
             }
             Op::LoadElement(storage) => {
                 let array = self.type_of(node.args[0]).class.filter(|_| storage == Storage::Ref);

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::Attempt;
-use crate::{Args, ClassId, Field, Kind, Op, ShapeData, ShapeSlot, Storage, Type, Value, Vm};
+use crate::{Args, Boxing, ClassId, Field, Kind, Op, ShapeData, ShapeSlot, Storage, Type, Value, Vm};
 
 /// Each slot may take a register, and is an operand of every exit.
 const MAX_SLOTS: usize = 24;
@@ -40,13 +40,15 @@ impl Slot {
 pub struct Form {
     pub class: ClassId,
     pub array_length: Option<i32>,
+    /// A box may turn out to be the cache's, so it can only be read.
+    pub boxing: Option<Boxing>,
     /// Of an instance, only the fields that the graph stores to. The others stay zero.
     pub slots: Vec<Slot>,
 }
 
 pub struct Forms {
     stored: Vec<Field>,
-    known: FxHashMap<(ClassId, Option<i32>), Option<Rc<Form>>>,
+    known: FxHashMap<(Op, Option<i32>), Option<Rc<Form>>>,
 }
 
 impl Forms {
@@ -59,9 +61,17 @@ impl Forms {
         Self { stored, known: FxHashMap::default() }
     }
 
-    /// `None` if such objects are too big.
-    pub fn get(&mut self, vm: &dyn Vm, class: ClassId, array_length: Option<i32>) -> Option<Rc<Form>> {
+    /// The form of what `op` allocates, unless that is too big.
+    pub fn get(&mut self, vm: &dyn Vm, op: Op, array_length: Option<i32>) -> Option<Rc<Form>> {
         let make = || {
+            let class = match op {
+                Op::New(class) | Op::NewArray(class) => class,
+                Op::Box(boxing @ Boxing { field, .. }) => {
+                    let slots = vec![Slot::Field(field)];
+                    return Some(Rc::new(Form { class: field.holder, array_length, boxing: Some(boxing), slots }));
+                }
+                _ => return None,
+            };
             let slots: Vec<Slot> = match array_length {
                 Some(length) => {
                     let storage = Storage::ALL.into_iter().find(|&storage| vm.array_class(storage) == class);
@@ -72,9 +82,9 @@ impl Forms {
                     self.stored.iter().filter(|it| vm.is_subtype(class, it.holder)).copied().map(Slot::Field).collect()
                 }
             };
-            (slots.len() <= MAX_SLOTS).then(|| Rc::new(Form { class, array_length, slots }))
+            (slots.len() <= MAX_SLOTS).then(|| Rc::new(Form { class, array_length, boxing: None, slots }))
         };
-        self.known.entry((class, array_length)).or_insert_with(make).clone()
+        self.known.entry((op, array_length)).or_insert_with(make).clone()
     }
 }
 
@@ -132,10 +142,23 @@ impl Attempt<'_> {
         let Object { form, origin, locks, contents, .. } = heap.objects[object].clone();
         let values: Args = contents.into_iter().map(|content| self.materialize(heap, content)).collect();
         let site = std::mem::replace(&mut self.out.site, self.out.graph[origin].site);
+        let new = match form.boxing {
+            Some(boxing) => self.out.add_typed(Op::Box(boxing), &values, Some(Kind::Ref), Type::exactly(form.class)),
+            None => self.construct(&form, &values),
+        };
+        for _ in 0..locks {
+            self.out.add(Op::Lock, &[new], None);
+        }
+        self.out.site = site;
+        self.ledger.materialized(origin, self.frequency());
+        *heap.objects[object].materialized.insert(new)
+    }
+
+    fn construct(&mut self, form: &Form, values: &[Value]) -> Value {
         let length = form.array_length.map(|length| self.out.graph.int(length));
         let op = if length.is_some() { Op::NewArray(form.class) } else { Op::New(form.class) };
         let new = self.out.add_typed(op, length.as_slice(), Some(Kind::Ref), Type::exactly(form.class));
-        let stores = self.filled_slots(&form, &values);
+        let stores = self.filled_slots(form, values);
         for &(slot, value) in &stores {
             match slot {
                 // No other thread can see the object yet.
@@ -149,15 +172,10 @@ impl Attempt<'_> {
             };
         }
         // This takes the place of the constructor's fence (JLS 17.5.1).
-        if stores.iter().any(|(slot, _)| matches!(slot, Slot::Field(field) if field.is_final || field.is_volatile)) {
+        if self.plan.has_fences && stores.iter().any(|(slot, _)| matches!(slot, Slot::Field(field) if field.is_final)) {
             self.out.add(Op::Fence { full: false }, &[new], None);
         }
-        for _ in 0..locks {
-            self.out.add(Op::Lock, &[new], None);
-        }
-        self.out.site = site;
-        self.ledger.materialized(origin, self.frequency());
-        *heap.objects[object].materialized.insert(new)
+        new
     }
 
     /// The new operands for a state, with an [`Op::Virtual`] for each object in it that is not real.
@@ -186,7 +204,8 @@ impl Attempt<'_> {
                     Slot::Element(_, index) => (ShapeSlot::Element(index), value),
                 };
                 let (slots, args): (_, Args) = self.filled_slots(form, &values).into_iter().map(place).unzip();
-                let shape = ShapeData { class: form.class, array_length: form.array_length, slots, locks: *locks };
+                let Form { class, array_length, boxing, .. } = **form;
+                let shape = ShapeData { class, array_length, boxing, slots, locks: *locks };
                 (self.out.graph.shapes.push(shape), args)
             }
         };

@@ -32,6 +32,8 @@ struct Plan {
     cfg: Cfg,
     liveness: Liveness,
     forms: Forms,
+    /// A processor that keeps stores in order gets no fence after a constructor.
+    has_fences: bool,
     /// The allocations that stay where they are.
     pinned: FxHashSet<Value>,
     /// Loop headers, each with an allocation whose objects must be real there.
@@ -53,11 +55,13 @@ struct Attempt<'a> {
 pub fn run(graph: &mut Graph, vm: &dyn Vm) {
     let cfg = Cfg::new(graph);
     let ops = || cfg.order.iter().flat_map(|&block| &graph[block].nodes).map(|&node| graph[node].op);
-    if !ops().any(|op| matches!(op, Op::New(_) | Op::NewArray(_))) {
+    if !ops().any(|op| matches!(op, Op::New(_) | Op::NewArray(_) | Op::Box(_))) {
         return;
     }
     let (order, forms, liveness) = (cfg.order.clone(), Forms::new(ops()), Liveness::new(graph, &cfg));
-    let mut plan = Plan { cfg, liveness, forms, pinned: FxHashSet::default(), real_in_loop: FxHashSet::default() };
+    let has_fences = ops().any(|op| op == Op::Fence { full: false });
+    let mut plan =
+        Plan { cfg, liveness, forms, has_fences, pinned: FxHashSet::default(), real_in_loop: FxHashSet::default() };
     for _ in 0..MAX_ATTEMPTS {
         let mut copy = graph.clone();
         let mut attempt = Attempt {

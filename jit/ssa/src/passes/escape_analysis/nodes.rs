@@ -2,7 +2,7 @@
 
 use super::Attempt;
 use super::heap::{Content, Heap, Object, Slot};
-use crate::{Args, Atomic, BinaryOp, Condition, Exit, Kind, Node, Op, Storage, Test, Type, Value};
+use crate::{Args, Atomic, BinaryOp, Condition, Constant, Exit, Kind, Node, Op, Storage, Test, Type, Value};
 
 impl Attempt<'_> {
     /// Rebuilds a node, or plays it on the heap. Returns false if control cannot pass it.
@@ -20,9 +20,11 @@ impl Attempt<'_> {
                     self.define(heap, old, self.content(heap, choices[usize::from(!outcome)]));
                     return true;
                 }
-                self.real_values(heap, &node.args)
+                let mut args = self.test_operands(heap, test, operands);
+                args.extend(self.real_values(heap, choices));
+                args
             }
-            Op::New(_) | Op::NewArray(_) if self.allocate(heap, old, is_caught).is_some() => return true,
+            Op::New(_) | Op::NewArray(_) | Op::Box(_) if self.allocate(heap, old, is_caught).is_some() => return true,
             _ if self.access(heap, old, &node).is_some() => return true,
             _ => self.real_values(heap, &node.args),
         };
@@ -31,16 +33,18 @@ impl Attempt<'_> {
     }
 
     fn allocate(&mut self, heap: &mut Heap, origin: Value, is_caught: bool) -> Option<()> {
-        let node = Some(&self.out.graph[origin]).filter(|_| !self.plan.pinned.contains(&origin))?;
-        let (class, length) = match node.op {
-            Op::New(class) => (class, None),
-            Op::NewArray(class) => (class, Some(self.integer(heap, node.args[0]).filter(|&length| length >= 0)?)),
-            _ => return None,
+        let Node { op, args, .. } = Some(&self.out.graph[origin]).filter(|_| !self.plan.pinned.contains(&origin))?;
+        let length = match op {
+            Op::NewArray(_) => Some(self.integer(heap, args[0]).filter(|&length| length >= 0)?),
+            _ => None,
         };
-        let form = self.plan.forms.get(self.out.vm, class, length)?;
+        let form = self.plan.forms.get(self.out.vm, *op, length)?;
+        let contents = match form.boxing {
+            Some(_) => vec![self.content(heap, args[0])],
+            None => form.slots.iter().map(|slot| self.zero(slot.storage())).collect(),
+        };
         // The old node stands for the object in type tests.
-        self.out.graph[origin].ty = Type::exactly(class);
-        let contents = form.slots.iter().map(|slot| self.zero(slot.storage())).collect();
+        self.out.graph[origin].ty = Type::exactly(form.class);
         self.define(heap, origin, Content::Virtual(heap.objects.len()));
         heap.objects.push(Object { form, origin, locks: 0, contents, materialized: None });
         self.ledger.removed(origin, self.frequency(), is_caught);
@@ -52,6 +56,10 @@ impl Attempt<'_> {
         let Content::Virtual(object) = self.content(heap, *node.args.first()?) else { return None };
         let Object { ref form, origin, ref mut locks, .. } = heap.objects[object];
         let result = match node.op {
+            _ if form.boxing.is_some() && !matches!(node.op, Op::Load(_) | Op::LoadHub(_)) => return None,
+            Op::LoadHub(offset) => Some(Content::Real(
+                self.out.graph.constant(Kind::Int, self.out.vm.hub_word(form.class, offset)?.into()),
+            )),
             Op::Fence { full: false } => None,
             Op::Lock => {
                 *locks += 1;
@@ -159,17 +167,40 @@ impl Attempt<'_> {
                 Test::Compare(Kind::Int, Condition::Ne),
                 [outcome.into(), 0].map(|it| self.out.graph.int(it))[..].into(),
             ),
-            None => (test, self.real_values(heap, old)),
+            None => (test, self.test_operands(heap, test, old)),
         }
+    }
+
+    /// Real operands for a test whose outcome is not known. Another reference can equal a box only by way of the cache.
+    fn test_operands(&mut self, heap: &mut Heap, test: Test, old: &[Value]) -> Args {
+        if let (Test::Compare(..), &[lhs, rhs]) = (test, old) {
+            for (boxed, other) in [(lhs, rhs), (rhs, lhs)] {
+                if let Content::Virtual(object) = self.content(heap, boxed)
+                    && let Some(boxing) = heap.objects[object].form.boxing
+                {
+                    let other = self.materialize(heap, self.content(heap, other));
+                    let value = self.materialize(heap, heap.objects[object].contents[0]);
+                    // No program gets hold of the cache itself.
+                    let unequal = self.out.constant(Kind::Ref, Constant::Object(boxing.cache));
+                    return [self.out.cached_box(boxing, value, unequal), other][..].into();
+                }
+            }
+        }
+        self.real_values(heap, old)
     }
 
     /// The outcome of a test, if it is known.
     fn outcome(&mut self, heap: &Heap, mut test: Test, old: &[Value]) -> Option<bool> {
         let contents: Vec<Content> = old.iter().map(|&old| self.content(heap, old)).collect();
-        if let Test::Compare(_, condition) = test
-            && contents.iter().any(|content| matches!(content, Content::Virtual(_)))
+        let is_unique = |content: &Content| matches!(*content, Content::Virtual(object) if heap.objects[object].form.boxing.is_none());
+        if let Test::Compare(Kind::Ref, condition) = test
+            && (contents.iter().any(is_unique) || contents[0] == contents[1])
         {
             return Some((contents[0] == contents[1]) == (condition == Condition::Eq));
+        }
+        // Two objects can have one origin.
+        if let (Test::Compare(..), [Content::Virtual(_), Content::Virtual(_)]) = (test, &contents[..]) {
+            return None;
         }
         let stand_in = |content| match content {
             Content::Real(value) => value,

@@ -107,6 +107,13 @@ cases! {
         done:
             Return i"
 
+    a_box_is_compared_through_the_cache "
+        entry(x: Int, key: Ref):
+            boxed = Box x
+            Guard(untaken-path) Ne key, boxed [boxed]
+            method = LoadHub(4) boxed
+            Return method"
+
     a_cycle_escapes "
         entry(x: Int):
             p = New(Point)
