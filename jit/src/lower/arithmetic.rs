@@ -49,7 +49,7 @@ impl Lowering<'_> {
                 self.evaluate((routines::evaluate_unary.address)(), op as i64, &[x], ty)
             }
         };
-        if self.f.func.dfg.value_type(value) == ty { value } else { self.f.ins().ireduce(ty, value) }
+        if (self.f.func.dfg.value_type(value), ty) == (I64, I32) { self.f.ins().ireduce(ty, value) } else { value }
     }
 
     /// Has the VM work out a floating-point operation, on raw bits.

@@ -91,7 +91,7 @@ impl Lowering<'_> {
         if field.is_static { (self.long(field.offset), 0) } else { (self.get(args[0]), field.offset as i32) }
     }
 
-    fn element_address(&mut self, storage: Storage, array: Value, index: Value) -> Address {
+    pub(super) fn element_address(&mut self, storage: Storage, array: Value, index: Value) -> Address {
         let array = self.get(array);
         let known = self
             .graph

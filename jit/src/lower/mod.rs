@@ -10,6 +10,7 @@ mod exits;
 mod memory;
 mod objects;
 mod roots;
+mod vectors;
 
 use cortado_runtime::stack::Tier;
 use cortado_ssa::analysis::{Cfg, Loops};
@@ -303,6 +304,7 @@ impl Lowering<'_> {
             Op::Checkpoint(_) | Op::Virtual(_) | Op::KeepAlive => None,
             Op::Unary(op) => Some(self.unary(op, args[0])),
             Op::Binary(op) => Some(self.binary(op, args[0], args[1])),
+            Op::Vector(storage, lanes) => self.vector_node(storage, lanes, args),
             Op::Select(test) => Some(self.select(test, args)),
             Op::Guard { test, holds, exit } => {
                 self.guard(test, holds, exit, args);

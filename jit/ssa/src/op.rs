@@ -149,6 +149,25 @@ pub enum Atomic {
     Exchange,
 }
 
+/// An operation on 128 bits of lanes. The node's kind is that of a lane. A vector is used only by other such
+/// operations, so it is in no state and no block's parameters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Lanes {
+    /// `[scalar]`, truncated, in every lane.
+    Splat,
+    /// `[scalar, scalar]`, for the two lanes of 64 bits.
+    Pair,
+    /// `[vector]`: gives this lane, of 64 bits, as a scalar.
+    Extract(u8),
+    /// `[array, index of the first lane]`
+    Load,
+    /// `[array, index of the first lane, vector]`
+    Store,
+    Unary(UnaryOp),
+    /// The count of a shift is a scalar.
+    Binary(BinaryOp),
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
     /// A block's parameter. The entry block's are the unit's arguments.
@@ -162,6 +181,7 @@ pub enum Op {
     Binary(BinaryOp),
     /// `[test operands…, if it holds, if not]`
     Select(Test),
+    Vector(Storage, Lanes),
 
     /// `[array]`
     Length,
@@ -268,7 +288,7 @@ impl Op {
         match self {
             Self::Load(field) | Self::Store(field) if field.is_volatile => Writes::Anything,
             Self::Store(field) => Writes::Only(Alias::Field(field.holder, field.offset)),
-            Self::StoreElement(storage) => Writes::Only(Alias::Elements(storage)),
+            Self::StoreElement(storage) | Self::Vector(storage, Lanes::Store) => Writes::Only(Alias::Elements(storage)),
             Self::Leaf(_, writes) => writes,
             Self::LoadRaw { is_volatile: true, .. }
             | Self::StoreRaw { .. }
@@ -282,6 +302,11 @@ impl Op {
             | Self::OrElse(_) => Writes::Anything,
             _ => Writes::Nothing,
         }
+    }
+
+    /// Whether the result is a vector.
+    pub fn gives_vector(self) -> bool {
+        matches!(self, Self::Vector(_, lanes) if !matches!(lanes, Lanes::Extract(_) | Lanes::Store))
     }
 
     /// Whether the result depends on the operands alone, so that equal nodes are one.
@@ -299,6 +324,7 @@ impl Op {
                     | Self::LoadRaw { is_volatile: false, .. }
                     | Self::LoadInterfaceMethod(..)
                     | Self::LoadCell(_)
+                    | Self::Vector(_, Lanes::Splat)
                     | Self::LoadWord(_)
                     | Self::New(_)
                     | Self::Box(_)

@@ -69,6 +69,7 @@ impl Printer<'_> {
             Op::Unary(op) => format!("{op:?}"),
             Op::Binary(op) => format!("{op:?}"),
             Op::Select(test) => format!("Select {}", self.test(test)),
+            Op::Vector(storage, lanes) => format!("Vector({storage:?}) {lanes:?}"),
             Op::Load(field) => format!("Load({})", self.field(field)),
             Op::Store(field) => format!("Store({})", self.field(field)),
             Op::New(class) | Op::NewArray(class) => format!("New({})", self.vm.class_name(class)),

@@ -25,15 +25,20 @@ pub struct MockVm {
 }
 
 impl MockVm {
-    /// Runs the passes on a graph, validating it before and after each, and prints the result.
+    /// Runs the passes on a graph, and prints the result.
     pub fn optimize(&self, passes: &[Pass], text: &str) -> String {
+        self.run(passes, text).print(self)
+    }
+
+    /// Validates the graph before and after each pass.
+    pub fn run(&self, passes: &[Pass], text: &str) -> Graph {
         let mut graph = parse(text);
         assert_eq!(validate(&graph), Ok(()), "the input");
         for pass in passes {
             (pass.run)(&mut graph, self);
             assert_eq!(validate(&graph), Ok(()), "after {}:\n{}", pass.name, graph.print(self));
         }
-        graph.print(self)
+        graph
     }
 }
 

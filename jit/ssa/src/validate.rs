@@ -47,6 +47,10 @@ fn kinds(graph: &Graph, values: &[Value]) -> Vec<Kind> {
     values.iter().map(|&value| graph.kind(value)).collect()
 }
 
+fn are_scalars(graph: &Graph, values: &[Value]) -> bool {
+    !values.iter().any(|&value| graph[value].op.gives_vector())
+}
+
 fn test_kinds(test: Test) -> Vec<Kind> {
     vec![if let Test::Compare(kind, _) = test { kind } else { Kind::Ref }; test.operands()]
 }
@@ -70,6 +74,7 @@ fn check_node(graph: &Graph, value: Value) -> Result<(), String> {
         expected.is_none_or(|expected| expected == kinds(graph, operands)),
         "{value} has operands of the wrong kinds"
     );
+    ensure!(matches!(node.op, Op::Vector(..)) || are_scalars(graph, &node.args), "{value} uses a vector");
     let uses_virtual = operands.iter().any(|&operand| matches!(graph[operand].op, Op::Virtual(_)));
     ensure!(!uses_virtual || matches!(node.op, Op::Virtual(_)), "{value} uses an object that is never allocated");
     if let Op::Guard { exit: Exit::Deoptimize(layout, _), .. } | Op::Deoptimize(layout, _) | Op::Checkpoint(layout) =
@@ -93,6 +98,7 @@ fn check_end(graph: &Graph, cfg: &Cfg, block: Block) -> Result<(), String> {
         Flow::Unreachable => (Vec::new(), 0),
     };
     ensure!(kinds(graph, &end.args) == operands && end.targets.len() == targets, "the end of {block} is malformed");
+    ensure!(are_scalars(graph, &end.args), "the end of {block} uses a vector");
     ensure!(end.flow != Flow::Catch || last.is_some_and(Op::can_throw), "nothing at the end of {block} can throw");
     ensure!(end.flow != Flow::Unreachable || last.is_some(), "{block} has no end");
     let is_private = |target: &Block| cfg.predecessors[*target].len() == 1 && graph[*target].params.is_empty();

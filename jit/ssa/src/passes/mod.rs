@@ -2,6 +2,9 @@
 
 mod clean_up;
 mod escape_analysis;
+mod if_conversion;
+mod loops;
+mod pairing;
 mod value_numbering;
 
 use crate::{Graph, Vm};
@@ -19,6 +22,30 @@ pub const CLEAN_UP: Pass = Pass { name: "clean-up", run: |graph, _| clean_up::ru
 pub const VALUE_NUMBERING: Pass = Pass { name: "value-numbering", run: value_numbering::run };
 /// Allocates objects only where they escape, and takes no lock on one that has not.
 pub const ESCAPE_ANALYSIS: Pass = Pass { name: "escape-analysis", run: escape_analysis::run };
+/// Replaces loops of a few iterations by straight code.
+pub const FLATTENING: Pass = Pass { name: "flattening", run: loops::unrolling::flatten };
+/// Skips the preheader of a loop that would not run.
+pub const ENTRY_TESTS: Pass = Pass { name: "entry-tests", run: loops::rotation::add_entry_tests };
+/// Moves invariant arithmetic, loads and guards out of loops.
+pub const HOISTING: Pass = Pass { name: "hoisting", run: loops::hoisting::run };
+/// Takes a branch on an invariant out of a loop, by copying the loop.
+pub const UNSWITCHING: Pass = Pass { name: "unswitching", run: loops::unswitching::run };
+/// Runs the first iteration apart, where hoisted guards have failed.
+pub const PEELING: Pass = Pass { name: "peeling", run: loops::unrolling::peel_invariant_guards };
+/// Checks the indices of a counted loop once, in front of it.
+pub const RANGE_CHECKS: Pass = Pass { name: "range-checks", run: loops::range_checks::run };
+/// Turns small, unpredictable branches into selects.
+pub const IF_CONVERSION: Pass = Pass { name: "if-conversion", run: |graph, _| if_conversion::run(graph) };
+/// Runs the iterations of a loop over arrays in the lanes of vectors.
+pub const VECTORIZATION: Pass = Pass { name: "vectorization", run: loops::vectorization::run };
+/// Divides by loop invariants through multiplication.
+pub const DIVISION: Pass = Pass { name: "division", run: loops::division::run };
+/// Runs several iterations of a counted loop for one test and one poll.
+pub const UNROLLING: Pass = Pass { name: "unrolling", run: loops::unrolling::unroll };
+/// Does two divisions or square roots at once.
+pub const PAIRING: Pass = Pass { name: "pairing", run: |graph, _| pairing::run(graph) };
+/// Moves a loop's test to its bottom.
+pub const ROTATION: Pass = Pass { name: "rotation", run: loops::rotation::rotate };
 /// Gives up the states that were kept for loop passes.
 pub const DROP_CHECKPOINTS: Pass = Pass { name: "drop-checkpoints", run: |graph, _| clean_up::drop_checkpoints(graph) };
 
@@ -28,10 +55,24 @@ pub const OPTIMIZED: &[Pass] = &[
     CLEAN_UP,
     VALUE_NUMBERING,
     CLEAN_UP,
+    FLATTENING,
     ESCAPE_ANALYSIS,
     CLEAN_UP,
     VALUE_NUMBERING,
     CLEAN_UP,
+    ENTRY_TESTS,
+    HOISTING,
+    UNSWITCHING,
+    PEELING,
+    RANGE_CHECKS,
+    HOISTING,
     DROP_CHECKPOINTS,
+    CLEAN_UP,
+    IF_CONVERSION,
+    DIVISION,
+    VECTORIZATION,
+    UNROLLING,
+    ROTATION,
+    PAIRING,
     CLEAN_UP,
 ];

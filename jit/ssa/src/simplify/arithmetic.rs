@@ -68,6 +68,7 @@ impl Simplifier<'_> {
             (IMul | IAnd | LMul | LAnd, 0) | (IRem | LRem, 1 | -1) => Some(self.graph.constant(kind, 0)),
             (ISub | LSub, _) => Some(self.with_integer(pick(IAdd, LAdd), lhs, constant.wrapping_neg())),
             (IMul | LMul, _) if power.is_some() => Some(self.with_integer(pick(IShl, LShl), lhs, power?)),
+            (IShr, 31) if is_natural() => Some(self.graph.int(0)),
             (IDiv, _) if power.is_some() && is_natural() => Some(self.with_integer(IUshr, lhs, power?)),
             (IRem, _) if power.is_some() && is_natural() => Some(self.with_integer(IAnd, lhs, constant - 1)),
             (IAnd, 0..) if (constant + 1).count_ones() == 1 && self.range(lhs).within(0, constant as i32) => Some(lhs),

@@ -1,0 +1,94 @@
+//! A loop in front of a counted one, which tests and polls once and then does the work of several iterations.
+//!
+//! It runs for as long as all of those iterations would pass the counter's test. The original is left with the rest.
+
+use BinaryOp::*;
+
+use super::copy::{drop_marks, header_marks};
+use super::induction::Counter;
+use super::preheader::Preheader;
+use super::region::{Region, forwarder};
+use crate::{BinaryOp, Block, Condition, End, Graph, Kind, Op, Simplifier, Test, Value};
+
+pub struct MainLoop {
+    /// The header, which has the same parameters as the original's.
+    pub head: Block,
+    /// How often its body runs, as a part of how often the original's did.
+    pub share: f32,
+    /// The same for what is left to the original.
+    remainder: f32,
+    /// The body runs if `value condition limit`.
+    value: Value,
+    condition: Condition,
+    limit: Value,
+    /// A limit at which it never does.
+    edge: i32,
+    /// Whether the original is certain to end within as many iterations as the body does.
+    ends_soon: bool,
+}
+
+impl MainLoop {
+    /// Changes no edge yet.
+    pub fn new(front: &mut Preheader, region: &Region, counter: Counter, factor: usize) -> Option<Self> {
+        let out = &mut front.out;
+        let (moving, step, limit) = counter.against_limit(out.graph)?;
+        let (param, offset) = out.match_constant(IAdd, moving.value).unwrap_or((moving.value, 0));
+        let position = out.graph[region.header].params.iter().position(|&other| other == param)?;
+        let ends_soon = match counter.condition {
+            Condition::Ne => false,
+            Condition::Lt if step.abs() == 1 => true,
+            _ => out.graph.integer(limit).is_some_and(|limit| i32::try_from(limit + step).is_ok()),
+        };
+
+        // The limit draws nearer by the other iterations' steps, but no further than the edge.
+        let reach = step * (factor as i64 - 1) - step.signum() * i64::from(counter.condition == Condition::Le);
+        i32::try_from(reach).ok()?;
+        let (clamp, edge, condition) =
+            if step > 0 { (IMax, i32::MIN, Condition::Lt) } else { (IMin, i32::MAX, Condition::Gt) };
+        let clamped = out.with_integer(clamp, limit, i64::from(edge) + reach);
+        let limit = out.with_integer(ISub, clamped, reach);
+
+        let remainder = (factor + 1) as f32 / 2.0 / region.runs_per_entry(out.graph, region.header);
+        let share = (1.0 - remainder) / factor as f32;
+        let frequency = out.graph[region.header].frequency * share + out.graph[region.preheader].frequency;
+        let head = forwarder(out.graph, region.header, frequency);
+        out.declare(head, region.preheader);
+        out.enter(head);
+        for mark in header_marks(out.graph, region.header) {
+            if matches!(out.graph[mark].op, Op::Poll { .. }) {
+                out.graph.append(head, out.graph[mark].clone());
+            }
+        }
+        let value = out.with_integer(IAdd, out.graph[head].params[position], offset);
+        out.enter(region.preheader);
+        Some(Self { head, share, remainder, value, condition, limit, edge, ends_soon })
+    }
+
+    /// Leaves every iteration to the original unless an invariant `int` is 0.
+    pub fn only_if_zero(&mut self, out: &mut Simplifier, objection: Value) {
+        if out.graph.integer(objection) != Some(0) {
+            let args = [objection, out.graph.int(0), self.limit, out.graph.int(self.edge)];
+            self.limit = out.add(Op::Select(Test::Compare(Kind::Int, Condition::Eq)), &args, Some(Kind::Int));
+            self.ends_soon = false;
+        }
+    }
+
+    /// `body` takes the header's parameters, and its paths lead back to `head`.
+    pub fn connect(self, graph: &mut Graph, region: &Region, body: Block) {
+        let params = std::mem::take(&mut graph[self.head].end.args);
+        let targets = [(body, graph[body].frequency), (region.header, graph[region.preheader].frequency)];
+        let [stay, leave] = targets.map(|(target, frequency)| {
+            let edge = graph.new_block(frequency);
+            graph[edge].end = End::jump(target, params.clone());
+            edge
+        });
+        let operands = [self.value, self.limit].into_iter().collect();
+        graph[self.head].end = End::branch(Test::Compare(Kind::Int, self.condition), operands, stay, leave);
+        graph[region.preheader].end.targets[0] = self.head;
+
+        region.blocks().for_each(|block| graph[block].frequency *= self.remainder);
+        if self.ends_soon {
+            drop_marks(graph, region.header);
+        }
+    }
+}
