@@ -4,12 +4,18 @@ import java.util.SplittableRandom;
 /** Runs the generated programs whose seeds are the arguments. */
 public class Main {
     /** For each phase: how many calls it makes, and one in how many of its inputs is wild. */
-    static final int[][] PHASES = {{8000, Integer.MAX_VALUE}, {300, 100}, {8000, 2000}, {400, 8}};
+    static final int[][] PHASES = {{6000, Integer.MAX_VALUE}, {5000, 2000}, {2000, 200}, {2000, 40}};
 
     public static void main(String[] seeds) throws Exception {
         for (String seed : seeds) {
             Program program = (Program) Class.forName("P" + seed).getDeclaredConstructor().newInstance();
             Env env = new Env(Long.parseLong(seed));
+            try {
+                env.vary(Integer.MAX_VALUE);
+                System.out.println("program " + seed + ", long loop: " + program.runLong(env) + ", " + env.hash());
+            } catch (RuntimeException e) {
+                System.out.println("program " + seed + ", long loop: " + describe(e));
+            }
             for (int phase = 0; phase < PHASES.length; phase++) {
                 long hash = 0;
                 int thrown = 0;
@@ -44,6 +50,9 @@ public class Main {
 
 interface Program {
     long run(Env e);
+
+    /** Called once, so that it is compiled while it runs. */
+    long runLong(Env e);
 }
 
 /** A program's inputs, and the memory that it shares with its caller. Tame arrays have 12 elements or more. */
