@@ -138,10 +138,15 @@ impl Lowering<'_> {
             // A leaf's frame fits in the reserve below the limit, and it returns or polls soon enough.
             Op::Poll { entry: true } if self.roots.is_leaf => None,
             Op::Poll { entry } => {
-                let (pointer, limit) =
-                    (self.f.ins().get_stack_pointer(I64), self.load_from_thread(I64, offsets::STACK_LIMIT));
-                let (tripped, slow, done) =
-                    (self.f.ins().icmp(IntCC::UnsignedLessThan, pointer, limit), self.cold_block(), self.new_block());
+                let limit = self.load_from_thread(I64, offsets::STACK_LIMIT);
+                // A request sets the limit to all ones. Only at the entry can the stack have grown.
+                let tripped = if entry {
+                    let pointer = self.f.ins().get_stack_pointer(I64);
+                    self.f.ins().icmp(IntCC::UnsignedLessThan, pointer, limit)
+                } else {
+                    self.f.ins().icmp_imm_s(IntCC::Equal, limit, -1)
+                };
+                let (slow, done) = (self.cold_block(), self.new_block());
                 self.f.ins().brif(tripped, slow, &[], done, &[]);
                 self.f.switch_to_block(slow);
                 self.call_routine(if entry { &routines::poll_at_entry } else { &routines::poll }, &[], entry);

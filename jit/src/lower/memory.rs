@@ -107,13 +107,10 @@ impl Lowering<'_> {
             .then(|| self.graph.integer(node.args[1]))
             .flatten()
             .filter(|addend| (0..1 << 16).contains(addend));
-        let index = match addend {
-            Some(_) => {
-                let base = self.get(node.args[0]);
-                self.f.ins().sextend(I64, base)
-            }
-            None => self.get_address(index),
-        };
+        let key @ (narrow, is_signed) = addend.map_or((index, false), |_| (node.args[0], true));
+        let narrow = self.get(narrow);
+        let widen = || if is_signed { self.f.ins().sextend(I64, narrow) } else { self.f.ins().uextend(I64, narrow) };
+        let index = *self.wide_indices.entry(key).or_insert_with(widen);
         let scaled =
             if storage.size() == 1 { index } else { self.f.ins().ishl_imm_u(index, i64::from(storage.size().ilog2())) };
         (

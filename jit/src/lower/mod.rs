@@ -74,6 +74,8 @@ struct Lowering<'a> {
     is_cold: bool,
     /// The last object allocated in this block, with no safepoint since. Stores into it need no barrier.
     fresh: Option<Value>,
+    /// The indices that this block has extended to 64 bits, with or without their sign.
+    wide_indices: FxHashMap<(Value, bool), ir::Value>,
     /// Whether every guard is to fail, as a test of deoptimisation.
     distrusts_guards: bool,
 }
@@ -109,6 +111,7 @@ pub fn lower(
         catch: None,
         is_cold: false,
         fresh: None,
+        wide_indices: FxHashMap::default(),
         distrusts_guards: distrusts_guards && plan.tier == Tier::Optimized,
     };
     for &block in &cfg.order {
@@ -233,6 +236,7 @@ impl Lowering<'_> {
         if self.is_cold {
             self.f.set_cold_block(lowered);
         }
+        self.wide_indices.clear();
         self.f.switch_to_block(lowered);
         let params = self.f.block_params(lowered).to_vec();
         data.params

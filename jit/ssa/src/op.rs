@@ -75,6 +75,8 @@ pub enum Reason {
     LoopRange,
     /// A check that only some iterations make had been moved out of its loop, and failed.
     ConditionalCheck,
+    /// A loop whose poll had been removed might run for too long.
+    LongLoop,
     /// A loop is moving to better code.
     TierChange,
 }
@@ -89,6 +91,7 @@ impl std::fmt::Display for Reason {
             Self::HoistedCheck => "hoisted-check",
             Self::LoopRange => "loop-range",
             Self::ConditionalCheck => "conditional-check",
+            Self::LongLoop => "long-loop",
             Self::TierChange => "tier-change",
         })
     }

@@ -2,6 +2,7 @@
 
 mod clean_up;
 mod escape_analysis;
+mod frequencies;
 mod if_conversion;
 mod loops;
 mod pairing;
@@ -22,6 +23,8 @@ pub const CLEAN_UP: Pass = Pass { name: "clean-up", run: |graph, _| clean_up::ru
 pub const VALUE_NUMBERING: Pass = Pass { name: "value-numbering", run: value_numbering::run };
 /// Allocates objects only where they escape, and takes no lock on one that has not.
 pub const ESCAPE_ANALYSIS: Pass = Pass { name: "escape-analysis", run: escape_analysis::run };
+/// Makes the frequencies in and after loops agree with the branches.
+pub const FREQUENCIES: Pass = Pass { name: "frequencies", run: |graph, _| frequencies::run(graph) };
 /// Replaces loops of a few iterations by straight code.
 pub const FLATTENING: Pass = Pass { name: "flattening", run: loops::unrolling::flatten };
 /// Skips the preheader of a loop that would not run.
@@ -34,6 +37,8 @@ pub const UNSWITCHING: Pass = Pass { name: "unswitching", run: loops::unswitchin
 pub const PEELING: Pass = Pass { name: "peeling", run: loops::unrolling::peel_invariant_guards };
 /// Checks the indices of a counted loop once, in front of it.
 pub const RANGE_CHECKS: Pass = Pass { name: "range-checks", run: loops::range_checks::run };
+/// Removes the polls of short loops.
+pub const POLLS: Pass = Pass { name: "polls", run: loops::polls::run };
 /// Turns small, unpredictable branches into selects.
 pub const IF_CONVERSION: Pass = Pass { name: "if-conversion", run: |graph, _| if_conversion::run(graph) };
 /// Runs the iterations of a loop over arrays in the lanes of vectors.
@@ -55,6 +60,7 @@ pub const OPTIMIZED: &[Pass] = &[
     CLEAN_UP,
     VALUE_NUMBERING,
     CLEAN_UP,
+    FREQUENCIES,
     FLATTENING,
     ESCAPE_ANALYSIS,
     CLEAN_UP,
@@ -66,6 +72,7 @@ pub const OPTIMIZED: &[Pass] = &[
     PEELING,
     RANGE_CHECKS,
     HOISTING,
+    POLLS,
     DROP_CHECKPOINTS,
     CLEAN_UP,
     IF_CONVERSION,

@@ -4,9 +4,9 @@
 
 use BinaryOp::*;
 
-use super::preheader::Preheader;
+use super::preheader::{Preheader, Requirement};
 use super::region::Region;
-use crate::{BinaryOp, Block, Condition, Flow, Graph, Kind, Op, Test, UnaryOp, Value};
+use crate::{BinaryOp, Block, Condition, Flow, Graph, Kind, Op, Simplifier, Test, UnaryOp, Value};
 
 /// How far to look into a value's operands.
 const MAX_DEPTH: u32 = 5;
@@ -123,6 +123,26 @@ impl Preheader<'_> {
 }
 
 impl Counter {
+    /// What makes the sides meet before either overflows. Neither passes the other's first value by more
+    /// than its last step.
+    pub fn termination(self, out: &mut Simplifier) -> Vec<Requirement> {
+        use Condition::*;
+        let Self { low, condition, high, .. } = self;
+        if condition == Ne {
+            return vec![Requirement::ints(low.first, Le, high.first)];
+        }
+        let (zero, mut requirements) = (out.graph.int(0), Vec::new());
+        let slack = i32::from(condition == Lt);
+        let sides = [(low, high, Gt, i32::MAX.wrapping_add(slack)), (high, low, Lt, i32::MIN.wrapping_sub(slack))];
+        for (side, other, sign, edge) in sides.into_iter().filter(|(side, ..)| side.step != zero) {
+            let edge = out.graph.int(edge);
+            let furthest = out.binary(ISub, edge, side.step);
+            requirements.push(Requirement::ints(side.step, sign, zero));
+            requirements.push(Requirement::ints(other.first, sign.negated(Kind::Int), furthest));
+        }
+        requirements
+    }
+
     /// If one side moves by a constant and the other stays: the first, its step, and the second.
     pub fn against_limit(&self, graph: &Graph) -> Option<(Linear, i64, Value)> {
         match [self.low, self.high].map(|side| graph.integer(side.step)) {

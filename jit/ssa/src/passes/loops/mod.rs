@@ -8,6 +8,7 @@ pub mod division;
 pub mod hoisting;
 mod induction;
 mod main_loop;
+pub mod polls;
 mod preheader;
 pub mod range_checks;
 mod region;

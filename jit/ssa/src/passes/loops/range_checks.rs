@@ -99,30 +99,11 @@ impl Predicator<'_> {
     }
 
     fn replace(&mut self, check: Check, is_direct: bool, reason: Reason) -> bool {
-        let termination = self.termination();
+        let termination = self.counter.termination(&mut self.front.out);
         self.front.require(&termination, Reason::LoopRange) && {
             let requirements = if is_direct { self.by_limit(check) } else { self.by_last_value(check) };
             self.front.require(&requirements, reason)
         }
-    }
-
-    /// What makes the counter's sides meet before either overflows. Neither passes the other's first value by more
-    /// than its last step.
-    fn termination(&mut self) -> Vec<Requirement> {
-        let (out, Counter { low, condition, high, .. }) = (&mut self.front.out, self.counter);
-        if condition == Ne {
-            return vec![Requirement::ints(low.first, Le, high.first)];
-        }
-        let (zero, mut requirements) = (out.graph.int(0), Vec::new());
-        let slack = i32::from(condition == Lt);
-        let sides = [(low, high, Gt, i32::MAX.wrapping_add(slack)), (high, low, Lt, i32::MIN.wrapping_sub(slack))];
-        for (side, other, sign, edge) in sides.into_iter().filter(|(side, ..)| side.step != zero) {
-            let edge = out.graph.int(edge);
-            let furthest = out.binary(ISub, edge, side.step);
-            requirements.push(Requirement::ints(side.step, sign, zero));
-            requirements.push(Requirement::ints(other.first, sign.negated(Kind::Int), furthest));
-        }
-        requirements
     }
 
     /// The index lies between the first values of the counter's sides. Under a strict test it stops short of the limit.

@@ -1,8 +1,8 @@
 //! Copies the bodies of small innermost loops.
 //!
-//! A poll goes only where a known, small amount of work lies between the polls that remain.
+//! The copies run in the order that the iterations would have, with every guard and exit but the counter's test.
 
-use super::copy::{Copier, drop_marks, header_marks, transform_loops};
+use super::copy::{Copier, header_marks, transform_loops};
 use super::induction::Place;
 use super::main_loop::MainLoop;
 use super::preheader::Preheader;
@@ -19,8 +19,6 @@ const MAX_UNROLLED_COST: usize = 72;
 /// The factors to try. A loop must be expected to run its unrolled body `MIN_UNROLLED_TRIPS` times.
 const FACTORS: [usize; 3] = [8, 4, 2];
 const MIN_UNROLLED_TRIPS: usize = 4;
-/// The most nodes that a loop may run without a poll: under a millisecond even if one in eight misses every cache.
-const MAX_UNPOLLED_COST: i64 = 1 << 16;
 
 /// Replaces loops that run a few times, a constant number, by straight code. Their outer loops may then go too.
 pub fn flatten(graph: &mut Graph, vm: &dyn Vm) {
@@ -69,9 +67,6 @@ pub fn unroll(graph: &mut Graph, vm: &dyn Vm) {
         let (cost, runs) = (region.copying_cost(graph)?, region.runs_per_entry(graph, region.header));
         let mut front = Preheader::new(graph, vm, region);
         let counter = front.counter(region)?;
-        if counter.constant_trips(front.out.graph).is_some_and(|trips| trips * cost as i64 <= MAX_UNPOLLED_COST) {
-            drop_marks(front.out.graph, region.header);
-        }
         let repays = |factor: usize| factor * cost <= MAX_UNROLLED_COST && (factor * MIN_UNROLLED_TRIPS) as f32 <= runs;
         let factor = FACTORS.into_iter().find(|&factor| repays(factor))?;
         let main = MainLoop::new(&mut front, region, counter, factor)?;

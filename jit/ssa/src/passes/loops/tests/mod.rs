@@ -125,3 +125,12 @@ fn a_branch_on_an_invariant_chooses_between_two_loops() {
         latch(result: Int) x19:";
     assert_snapshot!(optimize(&[UNSWITCHING], &counted("n", "1", body)));
 }
+
+#[test]
+fn a_poll_goes_only_from_a_loop_that_is_known_to_be_short() {
+    let body = "result = IAdd sum, i";
+    assert_snapshot!(optimize(&[POLLS, CLEAN_UP], &counted("n", "2", body)));
+    let vm = MockVm { failed: vec![Reason::LongLoop] };
+    let polls = ["100", "1000000", "n"].map(|limit| vm.optimize(&[POLLS], &counted(limit, "1", body)).contains("Poll"));
+    assert_eq!(polls, [false, true, true]);
+}

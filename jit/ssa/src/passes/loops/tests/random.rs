@@ -119,7 +119,10 @@ fn compare(count: u64, generate: fn(&mut Rng) -> String, word: &str) -> usize {
     let check = |seed| {
         let rng = &mut Rng::with_seed(seed);
         let text = generate(rng);
-        let failed = [Reason::HoistedCheck, Reason::LoopRange].into_iter().filter(|_| rng.u8(..6) == 0).collect();
+        let failed = [Reason::HoistedCheck, Reason::LoopRange, Reason::LongLoop]
+            .into_iter()
+            .filter(|_| rng.u8(..6) == 0)
+            .collect();
         let vm = MockVm { failed };
         let (original, graph) = (parse(&text), vm.run(OPTIMIZED, &text));
         for _ in 0..60 {
