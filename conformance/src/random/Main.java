@@ -24,6 +24,10 @@ public class Main {
                         hash = hash * 31 + env.hash();
                         env.refill(PHASES[phase][1]);
                     }
+                    if (call % 64 == 0) {
+                        hash = hash * 31 + env.rows.hash();
+                        env.rows.reset();
+                    }
                     env.vary(PHASES[phase][1]);
                     try {
                         hash = hash * 31 + program.run(env);
@@ -67,9 +71,10 @@ final class Env {
     };
 
     final SplittableRandom random;
+    final Rows rows = new Rows();
     boolean isWild;
 
-    int a, b, count, kind;
+    int a, b, count, kind, from, to, row;
     long c;
     double d;
     boolean rare;
@@ -121,6 +126,9 @@ final class Env {
         count = wild(odds) ? random.nextInt(30) - 4 : 5 + ((int) bits >> 3 & 3);
         kind = wild(odds) ? random.nextInt(5) : 0;
         rare = wild(odds);
+        from = wild(odds) ? (int) edge() : 8 + ((int) bits >> 5 & 3);
+        to = wild(odds) ? (bits < 0 ? (int) edge() : random.nextInt(120)) : 80 + ((int) bits >> 7 & 15);
+        row = (int) bits >> 11 & 1;
         maybe = wild(odds) ? null : node;
         any = wild(odds) ? (bits < 0 ? vec : null) : node;
         if (wild(odds)) {
@@ -167,6 +175,49 @@ final class Env {
             node.hashCode(), kept == null ? 0 : kept.hashCode(), vec.hashCode(), total, signal,
         };
         return Arrays.hashCode(parts);
+    }
+}
+
+/** Two arrays of each type, long enough for a loop over them to be vectorised. */
+final class Rows {
+    static final int LENGTH = 104;
+    private static final Rows INITIAL = new Rows();
+
+    static {
+        SplittableRandom random = new SplittableRandom(0);
+        for (int row = 0; row < 2; row++) {
+            for (int i = 0; i < LENGTH; i++) {
+                long bits = i % 5 == 0 ? Env.EDGES[i / 5 % Env.EDGES.length] : random.nextLong();
+                INITIAL.longs[row][i] = bits;
+                INITIAL.ints[row][i] = (int) bits;
+                INITIAL.shorts[row][i] = (short) bits;
+                INITIAL.chars[row][i] = (char) bits;
+                INITIAL.bytes[row][i] = (byte) bits;
+                INITIAL.doubles[row][i] = (short) bits / 1e4;
+                INITIAL.floats[row][i] = (short) bits / 1e4f;
+            }
+        }
+    }
+
+    final long[][] longs = new long[2][LENGTH];
+    final int[][] ints = new int[2][LENGTH];
+    final short[][] shorts = new short[2][LENGTH];
+    final char[][] chars = new char[2][LENGTH];
+    final byte[][] bytes = new byte[2][LENGTH];
+    final double[][] doubles = new double[2][LENGTH];
+    final float[][] floats = new float[2][LENGTH];
+    private final Object[][] all = {longs, ints, shorts, chars, bytes, doubles, floats};
+
+    void reset() {
+        for (int type = 0; type < all.length; type++) {
+            for (int row = 0; row < 2; row++) {
+                System.arraycopy(INITIAL.all[type][row], 0, all[type][row], 0, LENGTH);
+            }
+        }
+    }
+
+    int hash() {
+        return Arrays.deepHashCode(all);
     }
 }
 
