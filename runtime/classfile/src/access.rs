@@ -1,5 +1,7 @@
 //! The access and property flags of classes, fields and methods (JVMS 4.1, 4.5, 4.6).
 
+use crate::Version;
+
 bitflags::bitflags! {
     /// Some bits have one meaning for a class, another for a field and a third for a method. Unassigned bits are kept.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -23,5 +25,13 @@ bitflags::bitflags! {
         const ANNOTATION = 0x2000;
         const ENUM = 0x4000;
         const MODULE = 0x8000;
+    }
+}
+
+impl AccessFlags {
+    /// The flags of a class or an interface. Compilers before Java 6 did not always mark an interface as abstract.
+    pub(crate) fn of_class(bits: u16, version: Version) -> Self {
+        let flags = Self::from_bits_retain(bits);
+        if flags.contains(Self::INTERFACE) && version.major < Version::JAVA_6 { flags | Self::ABSTRACT } else { flags }
     }
 }

@@ -188,7 +188,7 @@ impl ClassFile {
             inner: PoolIndex(inner),
             outer: PoolIndex::optional(outer),
             simple_name: self.pool.utf8(PoolIndex(name)),
-            access: AccessFlags::from_bits_retain(access),
+            access: AccessFlags::of_class(access, self.version),
         })
     }
 

@@ -54,7 +54,7 @@ impl ClassFile {
         let mut reader = Reader(&bytes);
         let version = parse_header(&mut reader)?;
         let pool = ConstantPool::parse(&mut reader, version)?;
-        let access = AccessFlags::from_bits_retain(reader.u16()?);
+        let access = AccessFlags::of_class(reader.u16()?, version);
         let this_class = reader.index()?;
         let super_class = PoolIndex::optional(reader.u16()?);
         let interfaces = Position::of(reader, &bytes);
