@@ -15,7 +15,8 @@ use cortado_ssa::{
 use super::access::{done, giving};
 use super::{Builder, Outcome, Path, Scope};
 use crate::queries::{class_id, class_of_id};
-use crate::support::{kernels, routines};
+use crate::support::kernels::{self, Kernel};
+use crate::support::routines;
 
 impl Builder<'_> {
     /// The ways out of the call, or the path back if the method is no intrinsic here.
@@ -102,16 +103,29 @@ impl Builder<'_> {
                 self.effect(&mut path, Op::StoreRaw { storage: Storage::Char, is_volatile: false }, &args, None);
                 done(path)
             }
+            ("java/math/BigInteger", "multiplyToLen", _) if self.out.graph.bits(args[4]).is_some() => {
+                let length = self.out.binary(BinaryOp::IAdd, args[1], args[3]);
+                self.new_array(scope, path, vm().known().array_of(Storage::Int), length).and_then(|product| {
+                    let (mut path, product) = product.parts();
+                    let multiply = Op::Leaf(&kernels::big_integers::multiply_into, writes_elements(Storage::Int));
+                    self.effect(&mut path, multiply, &[&args[..4], &[product]].concat(), None);
+                    giving(path, product)
+                })
+            }
             ("jdk/internal/misc/Unsafe", ..) if !method.is_static() => {
                 Some(self.unsafe_access(path, method, &args[1..])?)
             }
             (class, name, _) => match kernels::find(class, name, method.descriptor()) {
-                Some(kernel) => {
-                    let writes = kernel.writes.map_or(Writes::Nothing, writes_elements);
+                Some(Kernel::Whole(routine, writes)) => {
                     let kind = method.signature().result.map(|result| result.kind());
-                    let value = self.effect(&mut path, Op::Leaf(kernel.routine, writes), args, kind);
+                    let leaf = Op::Leaf(routine, writes.map_or(Writes::Nothing, writes_elements));
+                    let value = self.effect(&mut path, leaf, args, kind);
                     Some(Outcome { path, value: kind.map(|_| value) })
                 }
+                Some(Kernel::Partial(routine, storage)) => {
+                    return Ok(self.try_leaf(scope, path, method, args, routine, writes_elements(storage)));
+                }
+                Some(Kernel::Allocating(routine)) => self.call_routine(scope, path, routine, args, Kind::Ref, non_null),
                 None => return Err(path),
             },
         };

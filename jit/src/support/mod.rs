@@ -31,6 +31,19 @@ macro_rules! leaves {
 }
 use leaves;
 
+/// Declares routines. Each takes the thread and up to three operands, and gives a `Result` of raw bits.
+macro_rules! declare_routines {
+    ($($(#[$doc:meta])* fn $name:ident($thread:ident $(, $arg:ident: $ty:ty)*) $body:block)*) => {
+        $crate::support::leaves! {$(
+            $(#[$doc])*
+            fn $name($thread: &Thread $(, $arg: $ty)*) -> u64 {
+                $thread.scope(|| -> Result<u64> { $body }).unwrap_or(0)
+            }
+        )*}
+    };
+}
+use declare_routines;
+
 /// Runs a method for compiled code, which has passed it and then its arguments.
 pub unsafe extern "C" fn interpret(thread: &Thread, registers: &mut ArgumentRegisters, stack: *const u64) -> Returned {
     let mut incoming = Incoming::new(registers, stack);

@@ -11,20 +11,8 @@ use cortado_runtime::profile::TypeProfile;
 use cortado_runtime::stack::FrameRecord;
 use cortado_runtime::{ClassRef, Exception, Fault, Local, MethodRef, Result, Storage, Thread};
 
-use super::{LinkSite, leaves};
+use super::{LinkSite, declare_routines, leaves};
 use crate::jit;
-
-/// Declares routines. Each takes the thread and up to three operands, and gives a `Result` of raw bits.
-macro_rules! routines {
-    ($($(#[$doc:meta])* fn $name:ident($thread:ident $(, $arg:ident: $ty:ty)*) $body:block)*) => {
-        leaves! {$(
-            $(#[$doc])*
-            fn $name($thread: &Thread $(, $arg: $ty)*) -> u64 {
-                $thread.scope(|| -> Result<u64> { $body }).unwrap_or(0)
-            }
-        )*}
-    };
-}
 
 fn bits(object: Local) -> u64 {
     cortado_runtime::Value::from(object).to_bits()
@@ -41,7 +29,7 @@ fn raise<T>(thread: &Thread, outcome: Result<T, Fault>) -> Result<T> {
     outcome.map_err(|fault| thread.raise(fault))
 }
 
-routines! {
+declare_routines! {
     fn throw_null_pointer(thread) {
         Err(thread.raise(Exception::NullPointer))
     }
