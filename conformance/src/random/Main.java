@@ -112,8 +112,13 @@ final class Env {
         return EDGES[random.nextInt(EDGES.length)];
     }
 
+    /** A speculation is dropped at its first failure, so only a near miss can show that it is off by one. */
+    private int near(int bound) {
+        return random.nextInt(8) == 0 ? (int) edge() : bound + random.nextInt(-1, 2);
+    }
+
     private int length(int odds) {
-        return wild(odds) ? random.nextInt(40) : 12 + random.nextInt(10);
+        return wild(odds) ? (random.nextBoolean() ? random.nextInt(40) : random.nextInt(8, 12)) : 12 + random.nextInt(10);
     }
 
     /** Chooses the inputs of one call. */
@@ -126,8 +131,8 @@ final class Env {
         count = wild(odds) ? random.nextInt(30) - 4 : 5 + ((int) bits >> 3 & 3);
         kind = wild(odds) ? random.nextInt(5) : 0;
         rare = wild(odds);
-        from = wild(odds) ? (int) edge() : 8 + ((int) bits >> 5 & 3);
-        to = wild(odds) ? (bits < 0 ? (int) edge() : random.nextInt(120)) : 80 + ((int) bits >> 7 & 15);
+        from = wild(odds) ? near(0) : 8 + ((int) bits >> 5 & 3);
+        to = wild(odds) ? near(Rows.LENGTH) : 80 + ((int) bits >> 7 & 15);
         row = (int) bits >> 11 & 1;
         maybe = wild(odds) ? null : node;
         any = wild(odds) ? (bits < 0 ? vec : null) : node;
