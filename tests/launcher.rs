@@ -174,3 +174,19 @@ fn an_unusable_jar_is_refused() {
     fs::write(program.folder().join("app.jar"), "PK, but no more").unwrap();
     assert_refused(&run(), &["Invalid or corrupt jarfile app.jar", "build it again"]);
 }
+
+#[test]
+fn each_form_of_main_runs_where_the_jdk_allows_it() {
+    let source = r#"
+        public class Main { void main() { System.out.println("instance"); } }
+        class Bare { static void main() { System.out.println("bare"); } }
+        class Heir extends Parent {}
+        class Parent { void main(String[] args) { System.out.println(getClass() + " " + args[0]); } }"#;
+    let program = Program::compile(source);
+    for class in ["Main", "Bare", "Heir"] {
+        let arguments = ["--enable-preview", class, "argument"];
+        let (ours, reference) = (program.run(arguments), program.run_reference(arguments));
+        assert_eq!(ours.status == Status::SUCCESS, jdk().feature_version() >= 21, "{ours:?}");
+        assert_eq!((ours.status, ours.stdout), (reference.status, reference.stdout));
+    }
+}

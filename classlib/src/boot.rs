@@ -4,13 +4,15 @@ use std::sync::LazyLock;
 
 use cortado_runtime::{ClassRef, Known, Result, Thread, Thrown, Value, fatal, vm};
 
+use crate::dialect::dialect;
 use crate::fields::field;
-use crate::{diagnostics, jni, library, threads};
+use crate::{diagnostics, jni, library, subset, threads};
 
 const SYSTEM: &str = "java/lang/System";
 
 /// Brings the library to the point where it can load a program's classes. If that fails, the process ends.
 pub fn boot(thread: &Thread) {
+    subset::check_properties();
     LazyLock::force(&diagnostics::management::START);
     diagnostics::report_crashes();
     jni::load_system_libraries(&library().jdk);
@@ -31,11 +33,13 @@ fn run_phases(thread: &Thread) -> Result<bool> {
     thread.call_static(SYSTEM, "initPhase1", "()V", &[])?;
     // These are thrown when there is no memory or stack left to initialise them with.
     initialize_all(thread, &["java/lang/OutOfMemoryError", "java/lang/StackOverflowError"])?;
+    initialize_all(thread, dialect().early_classes)?;
     let (print_to_stderr, print_stack_trace) = (true.into(), false.into());
     if thread.call_static(SYSTEM, "initPhase2", "(ZZ)I", &[print_to_stderr, print_stack_trace])?.int() != 0 {
         return Ok(false);
     }
-    thread.call_static(SYSTEM, "initPhase3", "()V", &[]).map(|_| true)
+    thread.call_static(SYSTEM, "initPhase3", "()V", &[])?;
+    subset::forbid_security_manager(thread).map(|()| true)
 }
 
 pub(crate) fn initialized(thread: &Thread, name: &str) -> Result<ClassRef> {
@@ -64,8 +68,8 @@ fn set_unsafe_constants(thread: &Thread) -> Result<()> {
 fn make_main_thread(thread: &Thread) -> Result<()> {
     let class = thread.boot_class("java/lang/ThreadGroup")?;
     let system = thread.construct(class, "()V", &[])?;
-    let args = [Value::NULL, system.into(), thread.new_string("main")?.into()];
-    let group = thread.construct(class, "(Ljava/lang/Void;Ljava/lang/ThreadGroup;Ljava/lang/String;)V", &args)?;
+    let args = [system.into(), thread.new_string("main")?.into()];
+    let group = thread.construct(class, "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V", &args)?;
     threads::adopt(thread, Some("main"), group, false)
 }
 

@@ -3,15 +3,15 @@
 //! A [`Jdk`] always names a real JDK of a supported version, never a folder that only dresses Cortado as one: its
 //! `java` can serve as the reference that Cortado is compared with.
 
-use std::ffi::OsStr;
+use std::ffi::{CStr, OsStr, c_char};
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
-use std::{env, fmt, fs, io};
+use std::{env, fmt, fs, io, iter};
 
 use cortado_classfile::{Release, Version};
 
-/// The feature versions whose class library Cortado can host, oldest first.
-pub const SUPPORTED_VERSIONS: &[u32] = &[17];
+use crate::dialect::{DIALECTS, Dialect};
 
 const LAUNCHER: &str = "bin/java";
 const RUNTIME_IMAGE: &str = "lib/modules";
@@ -28,6 +28,7 @@ pub struct Jdk {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum JdkOrigin {
     Option,
+    Launcher,
     JavaHome,
     SearchPath,
 }
@@ -36,6 +37,7 @@ impl fmt::Display for JdkOrigin {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Option => "--jdk",
+            Self::Launcher => "the path that Cortado was started by",
             Self::JavaHome => "JAVA_HOME",
             Self::SearchPath => "the java on PATH",
         })
@@ -60,21 +62,24 @@ struct Cure;
 
 impl fmt::Display for Cure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let versions: Vec<String> = SUPPORTED_VERSIONS.iter().map(u32::to_string).collect();
+        let [older @ .., newest] = DIALECTS.map(|dialect| dialect.feature_version.to_string());
         write!(
             f,
-            "Name the home of an OpenJDK {} with --jdk or JAVA_HOME (on Debian and Ubuntu: apt-get install \
-             openjdk-{}-jdk-headless)",
-            versions.join(" or "),
-            versions[0]
+            "Name the home of an OpenJDK {} or {newest} with --jdk or JAVA_HOME (on Debian and Ubuntu: apt-get \
+             install default-jdk-headless)",
+            older.join(", ")
         )
     }
 }
 
 impl Jdk {
-    /// Takes the JDK that `explicit` (the value of `--jdk`) names, else `JAVA_HOME`'s, else that of the first `java`
-    /// on `PATH` that is not Cortado. A place that is given but unusable is an error: the search does not go on.
+    /// Takes the JDK that `explicit` (the value of `--jdk`) names, else the one as whose `bin/java` Cortado was
+    /// started, else `JAVA_HOME`'s, else that of the first `java` on `PATH` that is not Cortado. A place that is given
+    /// but unusable is an error: the search does not go on.
     pub fn find(explicit: Option<&Path>) -> Result<Jdk, JdkError> {
+        if let Some(home) = launching_home().filter(|_| explicit.is_none()) {
+            return Self::open(&home, JdkOrigin::Launcher);
+        }
         Self::search(explicit, env::var_os("JAVA_HOME").as_deref(), env::var_os("PATH").as_deref())
     }
 
@@ -97,8 +102,8 @@ impl Jdk {
     fn open(given: &Path, origin: JdkOrigin) -> Result<Jdk, JdkError> {
         let unreadable = |file: PathBuf| move |cause| JdkError::NotAJdk { home: given.into(), origin, file, cause };
         let mut home = fs::canonicalize(given).map_err(unreadable(given.into()))?;
-        if is_cortado(&home.join(LAUNCHER)) {
-            // The folder dresses Cortado as a JDK, with links into the real one.
+        if is_cortado(&home.join(LAUNCHER)) || home.join("lib").is_symlink() && home.join("release").is_symlink() {
+            // The folder dresses this or another Cortado as a JDK, with links into the real one.
             home = home_around(&home.join(RUNTIME_IMAGE)).unwrap_or(home);
         }
 
@@ -106,7 +111,7 @@ impl Jdk {
         let Some((version, feature_version)) = parse_release(&release) else {
             return Err(JdkError::NoVersion { home, origin });
         };
-        if !SUPPORTED_VERSIONS.contains(&feature_version) {
+        if Dialect::of(feature_version).is_none() {
             return Err(JdkError::Unsupported { home, origin, feature_version });
         }
         fs::metadata(home.join(RUNTIME_IMAGE)).map_err(unreadable(RUNTIME_IMAGE.into()))?;
@@ -161,6 +166,18 @@ fn parse_release(release: &str) -> Option<(&str, u32)> {
 /// The home that really holds `file`, which lies one folder deep in it.
 fn home_around(file: &Path) -> Option<PathBuf> {
     fs::canonicalize(file).ok()?.ancestors().nth(2).map(Path::to_path_buf)
+}
+
+/// The home whose `bin/java` this process was started as, directly or through further links.
+fn launching_home() -> Option<PathBuf> {
+    /// As many as Linux follows.
+    const MAX_LINKS: usize = 40;
+    // SAFETY: the entry is 0, or the address of the C string that was passed to `execve`.
+    let started = unsafe { CStr::from_ptr((libc::getauxval(libc::AT_EXECFN) as *const c_char).as_ref()?) };
+    let follow = |link: &PathBuf| Some(link.parent()?.join(fs::read_link(link).ok()?));
+    let paths = iter::successors(Some(OsStr::from_bytes(started.to_bytes()).into()), follow).take(MAX_LINKS);
+    let folders = paths.filter(|path| path.ends_with("java")).filter_map(|java| Some(java.parent()?.join("..")));
+    { folders }.find(|home| home.join(RUNTIME_IMAGE).is_file())
 }
 
 fn is_executable(file: &Path) -> bool {

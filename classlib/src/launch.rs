@@ -9,11 +9,11 @@ use std::path::{Path, PathBuf};
 use cortado_runtime::{Result, Thread, Value};
 use parking_lot::Mutex;
 
+use crate::dialect::dialect;
 use crate::properties::platform_strings;
 use crate::{jni, threads};
 
 const LAUNCHER: &str = "sun/launcher/LauncherHelper";
-const SOURCE_LAUNCHER: &str = "jdk.compiler/com.sun.tools.javac.launcher.Main";
 
 /// A program and its arguments.
 #[derive(Clone, Debug, PartialEq)]
@@ -64,19 +64,47 @@ fn is_zip(path: &Path) -> io::Result<bool> {
     Ok(tail.windows(SIGNATURE.len()).rev().any(|bytes| bytes == SIGNATURE))
 }
 
-/// The kind of program whose main class is being loaded.
-static LOADING: Mutex<Option<ProgramKind>> = Mutex::new(None);
+/// While the main class is being loaded, what to say if that fails.
+static ADVICE: Mutex<Option<String>> = Mutex::new(None);
 
-/// Called as the process exits. The JDK's launcher prints why a program cannot start and exits: this adds the cure.
-pub(crate) fn advise_if_unlaunched() {
-    let Some(kind) = LOADING.lock().take() else { return };
-    let advice = match kind {
+fn advice_for(kind: ProgramKind) -> &'static str {
+    match kind {
         ProgramKind::Class => "Check the class's name and -cp, and compile the class again if its file is at fault",
         ProgramKind::Jar => "Check the jar's path and its manifest's Main-Class, and build it again if it is damaged",
         ProgramKind::Module => "Check the names of the module and its main class, and --module-path",
         ProgramKind::Source => "Running a source file needs a full JDK: name one with --jdk or JAVA_HOME",
-    };
-    let _ = writeln!(io::stderr(), "{advice}");
+    }
+}
+
+/// Gives a cause that the JDK's launcher would not print, in case the program now fails to start.
+pub(crate) fn note_cause(cause: &str) {
+    if let Some(advice) = &mut *ADVICE.lock() {
+        cause.clone_into(advice);
+    }
+}
+
+/// Called as the process exits. The JDK's launcher prints why a program cannot start and exits: this adds the cure.
+pub(crate) fn advise_if_unlaunched() {
+    if let Some(advice) = ADVICE.lock().take() {
+        let _ = writeln!(io::stderr(), "{advice}");
+    }
+}
+
+/// Has the last look at the VM, and gives the exit status in place of the one it is passed.
+type Epilogue = Box<dyn FnOnce(&Thread, i32) -> i32 + Send>;
+
+static EPILOGUE: Mutex<Option<Epilogue>> = Mutex::new(None);
+
+/// Runs `epilogue` when the program has ended, however it does so, and its shutdown hooks have run.
+pub fn before_exit(epilogue: Epilogue) {
+    *EPILOGUE.lock() = Some(epilogue);
+}
+
+/// Ends the process.
+pub fn exit(thread: &Thread, status: i32) -> ! {
+    let epilogue = EPILOGUE.lock().take();
+    let status = epilogue.map_or(status, |epilogue| epilogue(thread, status));
+    thread.in_native(|| std::process::exit(status))
 }
 
 /// Prints the versions of the library and the VM.
@@ -87,17 +115,22 @@ pub fn print_version(thread: &Thread, on_stderr: bool) -> Result<()> {
 /// Loads the program's main class and calls its `main`.
 pub fn run_main(thread: &Thread, program: &Program) -> Result<()> {
     let (what, file) = match program.kind {
-        ProgramKind::Source => (SOURCE_LAUNCHER.as_ref(), Some(&program.name)),
+        ProgramKind::Source => (dialect().source_launcher.as_ref(), Some(&program.name)),
         _ => (program.name.as_os_str(), None),
     };
     let args = [true.into(), Value::Int(program.kind as i32), jni::platform_string(thread, what.as_bytes())?.into()];
-    *LOADING.lock() = Some(program.kind);
+    *ADVICE.lock() = Some(advice_for(program.kind).into());
     let mirror = thread.call_static(LAUNCHER, "checkAndLoadMain", "(ZILjava/lang/String;)Ljava/lang/Class;", &args);
-    *LOADING.lock() = None;
+    *ADVICE.lock() = None;
     let class = thread.non_null(mirror?.reference())?.mirrored_class();
     let arguments = platform_strings(thread, file.into_iter().chain(&program.arguments))?;
     thread.initialize(class)?;
-    thread.call(thread.find_method(class, "main", "([Ljava/lang/String;)V")?, &[arguments.into()]).map(drop)
+    let shape = (dialect().main_shape)(thread, thread.boot_class(LAUNCHER)?);
+    let main =
+        thread.find_method(class, "main", if shape.takes_arguments { "([Ljava/lang/String;)V" } else { "()V" })?;
+    let receiver = (!shape.is_static).then(|| thread.construct(class, "()V", &[])).transpose()?;
+    let args = receiver.into_iter().chain(shape.takes_arguments.then_some(arguments));
+    thread.call(main, &args.map(Value::from).collect::<Vec<_>>()).map(drop)
 }
 
 /// Ends the main thread with `outcome`, waits for the other threads that are not daemons, and runs the shutdown

@@ -8,7 +8,9 @@ pub mod assertions;
 mod boot;
 mod builtin;
 mod diagnostics;
+mod dialect;
 mod fields;
+pub mod home;
 mod invoke;
 pub mod jdk;
 pub mod jimage;
@@ -17,15 +19,18 @@ pub mod launch;
 mod properties;
 mod reflect;
 mod settings;
+mod subset;
 mod threads;
 
+use std::path::PathBuf;
 use std::sync::OnceLock;
 
 pub use boot::boot;
 use bytes::Bytes;
 use cortado_runtime::host::{Activity, Adapter, ClassLibrary, NativeFn};
 use cortado_runtime::{ClassRef, Local, MethodRef, PoolIndex, Result, Thread, Value, fatal, vm};
-use fields::NamedFields;
+use dialect::Dialect;
+use home::HomeError;
 use jdk::Jdk;
 use jimage::{ImageError, JImage};
 pub use settings::Settings;
@@ -39,6 +44,9 @@ pub(crate) fn library() -> &'static OpenJdk {
 
 pub struct OpenJdk {
     pub(crate) jdk: Jdk,
+    pub(crate) dialect: &'static Dialect,
+    /// Without a home of its own, Cortado gives the JDK's as `java.home`.
+    pub(crate) home: Result<PathBuf, HomeError>,
     pub(crate) image: JImage,
     pub(crate) settings: Settings,
 }
@@ -47,7 +55,8 @@ impl OpenJdk {
     /// Opens the library of a JDK. A process has one library: the first that is opened.
     pub fn open(jdk: Jdk, settings: Settings) -> Result<&'static Self, ImageError> {
         let image = JImage::open(&jdk.runtime_image())?;
-        Ok(LIBRARY.get_or_init(|| Self { jdk, image, settings }))
+        let dialect = Dialect::of(jdk.feature_version()).expect("a Jdk is of a supported version");
+        Ok(LIBRARY.get_or_init(|| Self { home: home::dress(&jdk), jdk, dialect, image, settings }))
     }
 }
 
@@ -58,16 +67,24 @@ impl ClassLibrary for OpenJdk {
     }
 
     fn initialize_mirror(&self, thread: &Thread, class: ClassRef, mirror: Local) -> Result<()> {
-        if let Some(element) = class.element() {
-            mirror.field("componentType").set(element.mirror(thread)?);
-        }
-        mirror.field("classLoader").set(class.loader.object(thread));
-        mirror.field("module").set(class.module.object(thread));
-        Ok(())
+        reflect::class::initialize_mirror(thread, class, mirror)
     }
 
     fn link_native(&self, thread: &Thread, method: MethodRef) -> Result<NativeFn> {
-        builtin::find(method).map_or_else(|| jni::link(thread, method), Ok)
+        match builtin::find(method) {
+            Some(builtin) => Ok(builtin),
+            None if home::needs_guard(method) => Ok(home::fork_unless_java),
+            None => subset::check_native(thread, method).and_then(|()| jni::link(thread, method)),
+        }
+    }
+
+    fn replaces(&self, method: MethodRef) -> bool {
+        // The one method of the library that takes a static field's base to be its class.
+        &*method.class.name == "java/lang/invoke/VarHandles" && builtin::find(method).is_some()
+    }
+
+    fn conflicting_defaults_are_abstract(&self) -> bool {
+        self.dialect.conflicting_defaults_are_abstract
     }
 
     fn register_finalizer(&self, thread: &Thread, object: Local) -> Result<()> {

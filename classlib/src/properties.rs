@@ -24,7 +24,7 @@ impl OpenJdk {
     /// A later entry overrides an earlier one with the same key.
     fn properties(&self) -> impl Iterator<Item = (OsString, OsString)> {
         let own: [(&str, OsString); 11] = [
-            ("java.home", self.jdk.home().into()),
+            ("java.home", self.home.as_deref().unwrap_or(self.jdk.home()).into()),
             ("sun.boot.library.path", self.jdk.home().join("lib").into()),
             ("java.library.path", library_path()),
             ("java.vm.specification.name", "Java Virtual Machine Specification".into()),

@@ -8,9 +8,10 @@ use std::sync::{Arc, OnceLock};
 
 use cortado_runtime::host::Activity;
 use cortado_runtime::thread::Signals;
-use cortado_runtime::{Exception, FieldRef, Global, Local, Result, Thread, Value, vm};
+use cortado_runtime::{Exception, FieldRef, Global, Local, Place, Result, Thread, Value, fatal, vm};
 use parking_lot::{Condvar, Mutex};
 
+use crate::dialect::dialect;
 use crate::fields::{NamedFields, field};
 
 const NORMAL_PRIORITY: i32 = 5;
@@ -34,6 +35,8 @@ mod status {
 struct Entry {
     object: Global,
     daemon: bool,
+    /// Virtual threads, which are all daemons, are neither counted nor listed.
+    is_virtual: bool,
     /// `None` until the OS thread has attached.
     signals: Option<Arc<Signals>>,
     /// An `unpark` that came before then.
@@ -43,6 +46,7 @@ struct Entry {
 
 struct Registry {
     alive: BTreeMap<i64, Entry>,
+    last_key: i64,
     counts: Counts,
 }
 
@@ -54,41 +58,79 @@ pub(crate) struct Counts {
     pub peak: i64,
 }
 
-static REGISTRY: Mutex<Registry> =
-    Mutex::new(Registry { alive: BTreeMap::new(), counts: Counts { started: 0, alive: 0, daemons: 0, peak: 0 } });
+static REGISTRY: Mutex<Registry> = Mutex::new(Registry {
+    alive: BTreeMap::new(),
+    last_key: 0,
+    counts: Counts { started: 0, alive: 0, daemons: 0, peak: 0 },
+});
 static ENDED: Condvar = Condvar::new();
 
 struct Fields {
     key: FieldRef,
+    holder: Option<FieldRef>,
     status: FieldRef,
+    scoped_value_cache: FieldRef,
 }
 
 fn fields() -> &'static Fields {
     static FIELDS: OnceLock<Fields> = OnceLock::new();
     FIELDS.get_or_init(|| {
         let class = vm().known().thread_interrupted.class;
-        Fields { key: field(class, "eetop"), status: field(class, "threadStatus") }
+        let holder = dialect().has_thread_holder.then(|| field(class, "holder"));
+        let state = holder.map_or(class, |_| {
+            let class = Thread::with_current(|thread| thread.boot_class("java/lang/Thread$FieldHolder"));
+            class.unwrap_or_else(|_| fatal("this JDK's Thread has no FieldHolder"))
+        });
+        let (key, scoped_value_cache) = (field(class, "eetop"), field(class, "scopedValueCache"));
+        Fields { key, holder, status: field(state, "threadStatus"), scoped_value_cache }
     })
 }
 
-fn register(object: Local, daemon: bool) -> i64 {
-    let Registry { alive, counts } = &mut *REGISTRY.lock();
-    counts.started += 1;
-    counts.alive += 1;
-    counts.daemons += i64::from(daemon);
-    counts.peak = counts.peak.max(counts.alive);
+/// The object that has a thread's `threadStatus`, `priority`, `daemon` and `stackSize`. A thread whose constructor
+/// has not finished may have none.
+fn state(thread: &Thread, object: Local) -> Option<Local> {
+    fields().holder.map_or(Some(object), |holder| holder.of(object).get(thread).reference())
+}
+
+/// One of the `int` or `boolean` fields of a thread's state, or 0.
+pub(crate) fn attribute(thread: &Thread, object: Local, name: &str) -> i32 {
+    state(thread, object).map_or(0, |state| state.field(name).get(thread).int())
+}
+
+fn set_status(thread: &Thread, object: Local, bits: i32) {
+    state(thread, object).inspect(|&state| fields().status.of(state).set(bits));
+}
+
+pub(crate) fn is_virtual(object: Local) -> bool {
+    object.class().superclass.is_some_and(|class| &*class.name == "java/lang/BaseVirtualThread")
+}
+
+pub(crate) fn scoped_value_cache(thread: &Thread) -> Result<Place> {
+    Ok(fields().scoped_value_cache.of(thread.non_null(thread.object())?))
+}
+
+fn register(thread: &Thread, object: Local, daemon: bool) -> i64 {
+    set_status(thread, object, status::ALIVE | status::RUNNABLE);
+    let is_virtual = is_virtual(object);
+    let Registry { alive, last_key, counts } = &mut *REGISTRY.lock();
+    if !is_virtual {
+        counts.started += 1;
+        counts.alive += 1;
+        counts.daemons += i64::from(daemon);
+        counts.peak = counts.peak.max(counts.alive);
+    }
+    *last_key += 1;
     alive.insert(
-        counts.started,
-        Entry { object: Global::new(object), daemon, signals: None, early_permit: false, cpu_clock: None },
+        *last_key,
+        Entry { object: Global::new(object), daemon, is_virtual, signals: None, early_permit: false, cpu_clock: None },
     );
-    fields().status.of(object).set(status::ALIVE | status::RUNNABLE);
-    fields().key.of(object).set(counts.started);
-    counts.started
+    fields().key.of(object).set(*last_key);
+    *last_key
 }
 
 fn unregister(key: i64) {
-    let Registry { alive, counts } = &mut *REGISTRY.lock();
-    if let Some(entry) = alive.remove(&key) {
+    let Registry { alive, counts, .. } = &mut *REGISTRY.lock();
+    if let Some(entry) = alive.remove(&key).filter(|entry| !entry.is_virtual) {
         counts.alive -= 1;
         counts.daemons -= i64::from(entry.daemon);
     }
@@ -114,16 +156,21 @@ pub(crate) fn adopt(thread: &Thread, name: Option<&str>, group: Local, daemon: b
     let class = vm().known().thread_interrupted.class;
     thread.initialize(class)?;
     let object = thread.new_instance(class)?;
-    object.field("priority").set(NORMAL_PRIORITY);
-    bind(thread, register(object, daemon));
+    // The constructor takes the priority from the current thread.
+    state(thread, object).inspect(|state| state.field("priority").set(NORMAL_PRIORITY));
+    bind(thread, register(thread, object, daemon));
     let (descriptor, last) = match name {
         Some(name) => ("(Ljava/lang/ThreadGroup;Ljava/lang/String;)V", thread.new_string(name)?.into()),
         None => ("(Ljava/lang/ThreadGroup;Ljava/lang/Runnable;)V", Value::NULL),
     };
     thread.call(thread.find_method(class, "<init>", descriptor)?, &[object.into(), group.into(), last])?;
-    object.field("daemon").set(daemon);
+    thread.non_null(state(thread, object))?.field("daemon").set(daemon);
+    set_status(thread, object, status::ALIVE | status::RUNNABLE);
     MAIN_GROUP.get_or_init(|| Global::new(group));
-    thread.call_method("add", "(Ljava/lang/Thread;)V", &[group.into(), object.into()]).map(drop)
+    if dialect().groups_list_threads {
+        thread.call_method("add", "(Ljava/lang/Thread;)V", &[group.into(), object.into()])?;
+    }
+    Ok(())
 }
 
 /// The group of the first thread.
@@ -138,12 +185,13 @@ pub(crate) fn start(thread: &Thread, object: Local) -> Result<()> {
     if fields().key.of(object).get(thread).long() != 0 {
         return Err(thread.raise(Exception::Named("java/lang/IllegalThreadStateException")));
     }
-    let stack_size = match usize::try_from(object.field("stackSize").get(thread).long()) {
-        Ok(asked @ 1..) => asked.clamp(MIN_STACK_SIZE, 1 << 40),
-        _ => vm().config.stack_size,
-    };
+    let stack_size =
+        match usize::try_from(thread.non_null(state(thread, object))?.field("stackSize").get(thread).long()) {
+            Ok(asked @ 1..) => asked.clamp(MIN_STACK_SIZE, 1 << 40),
+            _ => vm().config.stack_size,
+        };
     let name = object.field("name").get(thread).reference().map_or_else(String::new, Local::text).replace('\0', "");
-    let key = register(object, object.field("daemon").get(thread).int() != 0);
+    let key = register(thread, object, attribute(thread, object, "daemon") != 0);
     let run = move |thread: &Thread| {
         bind(thread, key);
         finish(thread, thread.call_method("run", "()V", &[thread.object().into()]).map(drop));
@@ -151,7 +199,7 @@ pub(crate) fn start(thread: &Thread, object: Local) -> Result<()> {
     let builder = Thread::builder(stack_size).name(name);
     thread.blocking(|| builder.spawn(move || Thread::attach(stack_size, run))).map(drop).map_err(|_| {
         fields().key.of(object).set(0_i64);
-        fields().status.of(object).set(0);
+        set_status(thread, object, 0);
         unregister(key);
         let message = "unable to create native thread: possibly out of memory or process/resource limits reached";
         thread.throw(Exception::OutOfMemory, message)
@@ -182,7 +230,7 @@ pub(crate) fn forget(thread: &Thread) {
     let key = fields().key.of(object).get(thread).long();
     let _ = thread.synchronized(object, || {
         unregister(key);
-        fields().status.of(object).set(status::TERMINATED);
+        set_status(thread, object, status::TERMINATED);
         fields().key.of(object).set(0_i64);
         thread.notify(object, true)
     });
@@ -193,9 +241,15 @@ pub(crate) fn await_non_daemons(thread: &Thread) {
     thread.blocking(|| ENDED.wait_while(&mut REGISTRY.lock(), |all| all.counts.alive > all.counts.daemons));
 }
 
-/// The objects of the threads that are alive, oldest first.
+/// The objects of the platform threads that are alive, oldest first.
 pub(crate) fn all(thread: &Thread) -> Vec<Local> {
-    REGISTRY.lock().alive.values().filter_map(|entry| entry.object.get(thread)).collect()
+    REGISTRY
+        .lock()
+        .alive
+        .values()
+        .filter(|entry| !entry.is_virtual)
+        .filter_map(|entry| entry.object.get(thread))
+        .collect()
 }
 
 pub(crate) fn counts() -> Counts {
@@ -232,7 +286,7 @@ pub(crate) fn note_activity(thread: &Thread, activity: Activity) {
         Activity::Sleeping => waiting(true) | status::SLEEPING,
     };
     thread.scope(|| {
-        let status = thread.object().map(|object| fields().status.of(object));
+        let status = thread.object().and_then(|object| state(thread, object)).map(|state| fields().status.of(state));
         if let Some(status) = status.filter(|status| status.get(thread).int() & status::ALIVE != 0) {
             status.set(status::ALIVE | bits);
         }

@@ -96,6 +96,10 @@ const MODULES: &[Declaration] = &[
         Separate("MODULE=PATH", |s, value| s.add_numbered_property("jdk.module.patch", value))),
     option("--enable-native-access", "let these modules call restricted methods",
         Separate("MODULES", |s, value| s.add_numbered_property("jdk.module.enable.native.access", value))),
+    option("--illegal-native-access", "allow, warn or deny when other modules call them (JDK 25)",
+        Separate("MODE", |s, mode| s.set_property("jdk.module.illegal.native.access", mode))),
+    option("--sun-misc-unsafe-memory-access", "allow, warn, debug or deny sun.misc.Unsafe's accessors (JDK 25)",
+        Separate("MODE", |s, mode| s.set_property("sun.misc.unsafe.memory.access", mode))),
     option("--show-module-resolution", "print how modules are resolved",
         Switch(|s| s.put_property("jdk.module.showModuleResolution".as_ref(), "true".as_ref()))),
 ];

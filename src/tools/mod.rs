@@ -1,7 +1,8 @@
-//! The subcommands. Each runs Cortado and the reference JDK as child processes, and never starts a VM of its own.
+//! The subcommands. None starts a VM of its own: those that need one run it as a child process.
 
 mod bench;
 mod diff;
+mod home;
 
 use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
@@ -11,6 +12,7 @@ use std::{env, io, iter};
 
 use clap::{Args, Parser};
 use cortado_bench::UnknownWorkload;
+use cortado_classlib::home::HomeError;
 use cortado_classlib::jdk::{Jdk, JdkError};
 use cortado_conformance::ConformanceError;
 use cortado_harness::{Engine, HarnessError, Javac};
@@ -35,6 +37,7 @@ enum Conclusion {
 enum Tool {
     Bench(bench::BenchArgs),
     Diff(diff::DiffArgs),
+    Home(home::HomeArgs),
 }
 
 /// Whether `word`, as the first argument, names a tool.
@@ -48,6 +51,7 @@ pub fn main(arguments: impl Iterator<Item = OsString>) -> ExitCode {
     let result = cortado_harness::stop_on_interrupt().map_err(ToolError::from).and_then(|()| match tool {
         Tool::Bench(arguments) => arguments.run(),
         Tool::Diff(arguments) => arguments.run(),
+        Tool::Home(arguments) => arguments.run(),
     });
     ExitCode::from(match result {
         Ok(conclusion) => conclusion as u8,
@@ -70,6 +74,8 @@ enum ToolError {
     Option(#[from] OptionError),
     #[error(transparent)]
     Jdk(#[from] JdkError),
+    #[error(transparent)]
+    Home(#[from] HomeError),
     #[error(transparent)]
     Workload(#[from] UnknownWorkload),
     #[error(transparent)]

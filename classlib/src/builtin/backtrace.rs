@@ -117,16 +117,25 @@ fn fields() -> &'static Fields {
     FIELDS.get_or_init(|| Fields { backtrace: field("backtrace"), depth: field("depth") })
 }
 
+pub(crate) fn of_exception(thread: &Thread, exception: Local) -> Option<Local> {
+    fields().backtrace.of(exception).get(thread).reference()
+}
+
 /// A backtrace starts with an empty entry if the frame that threw is a hidden one.
-fn recorded(thread: &Thread, exception: Local) -> Vec<Option<Site>> {
+fn recorded(thread: &Thread, backtrace: Option<Local>) -> Vec<Option<Site>> {
     let unpack = |bits: &mut [i64]| bits.iter().copied().map(Site::unpack).collect();
-    let backtrace = fields().backtrace.of(exception).get(thread).reference();
     backtrace.map_or_else(Vec::new, |backtrace| backtrace.with_elements(thread, unpack))
 }
 
 /// Where an exception was made, unless that is hidden.
 pub(crate) fn origin(thread: &Thread, exception: Local) -> Option<Site> {
-    *recorded(thread, exception).first()?
+    *recorded(thread, of_exception(thread, exception)).first()?
+}
+
+/// Fills in an array of `StackTraceElement`s.
+pub(crate) fn describe_all(thread: &Thread, backtrace: Option<Local>, elements: Local) -> Result<()> {
+    let mut pairs = recorded(thread, backtrace).into_iter().flatten().zip(elements.references(thread));
+    pairs.try_for_each(|(site, element)| site.describe(thread, thread.non_null(element)?))
 }
 
 natives! {
@@ -150,14 +159,11 @@ natives! {
         }
     }
 
-    "java/lang/StackTraceElement" {
-        fn initStackTraceElements(thread, elements: Local, exception: Local) -> Result<()> {
-            let mut pairs = recorded(thread, exception).into_iter().flatten().zip(elements.references(thread));
-            pairs.try_for_each(|(site, element)| site.describe(thread, thread.non_null(element)?))
-        }
-    }
-
     "java/lang/Thread" {
+        fn getStackTrace0(thread, this: Local) -> Result<Local> {
+            new_elements(thread, &of_threads(thread, &[this]).concat())
+        }
+
         fn dumpThreads(thread, wanted: Local) -> Result<Local> {
             let traces = of_threads(thread, &wanted.references(thread).collect::<Vec<_>>());
             let arrays = traces.iter().map(|trace| new_elements(thread, trace)).collect::<Result<Vec<_>>>()?;

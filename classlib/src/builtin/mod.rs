@@ -15,6 +15,7 @@ pub(crate) use reference::register_finalizer;
 use table::Table;
 pub(crate) use table::natives;
 
+use crate::dialect::dialect;
 use crate::{diagnostics, invoke, properties, reflect};
 
 const TABLES: &[Table] = &[
@@ -46,7 +47,9 @@ pub(crate) fn find(method: MethodRef) -> Option<NativeFn> {
     if !method.class.loader.is_boot() {
         return None;
     }
-    let classes = TABLES.iter().copied().flatten().filter(|(class, _)| **class == *method.class.name);
+    let lists = |names: &str, wanted: &str| names.split(' ').any(|name| name == wanted);
+    let tables = dialect().natives.iter().chain(TABLES);
+    let classes = tables.copied().flatten().filter(|(names, _)| lists(names, &method.class.name));
     let mut builtins = classes.flat_map(|(_, builtins)| *builtins);
-    builtins.find(|(names, _)| names.split(' ').any(|name| name == method.name())).map(|&(_, function)| function)
+    builtins.find(|(names, _)| lists(names, method.name())).map(|&(_, function)| function)
 }

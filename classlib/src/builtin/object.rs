@@ -30,7 +30,7 @@ natives! {
             thread.notify(this, true)
         }
 
-        fn wait(thread, this: Local, millis: i64) -> Result<()> {
+        fn wait | wait0(thread, this: Local, millis: i64) -> Result<()> {
             thread.wait(this, Some(timeout(thread, millis)?).filter(|time| !time.is_zero()))
         }
     }

@@ -22,7 +22,9 @@ natives! {
             thread.wait_for_pending_references();
             Ok(())
         }
+    }
 
+    "java/lang/ref/Reference java/lang/ref/PhantomReference" {
         fn refersTo0(thread, this: Local, object: Value) -> Result<bool> {
             Ok(vm().known().referent.of(this).get(thread) == object)
         }
@@ -33,9 +35,14 @@ natives! {
         }
     }
 
-    "java/lang/ref/PhantomReference" {
-        fn refersTo0(thread, this: Local, object: Value) -> Result<bool> {
-            Ok(vm().known().referent.of(this).get(thread) == object)
+    "java/lang/ref/Finalizer" {
+        fn isFinalizationEnabled(_) -> Result<bool> {
+            Ok(true)
+        }
+
+        /// Only the Flight Recorder would want to know.
+        fn reportComplete(_) -> Result<()> {
+            Ok(())
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use cortado_runtime::{Exception, Local, Result, Thread, Value, vm};
+use cortado_runtime::{ClassRef, Exception, Local, Result, Thread, Value, vm};
 
 use super::natives;
 use crate::jni::new_direct_buffer;
@@ -36,6 +36,17 @@ fn counter(thread: &Thread, contents: &[u8], size: usize) -> Result<Local> {
     // SAFETY: the memory has at least `size` bytes.
     unsafe { memory.copy_from(contents.as_ptr(), contents.len().min(size)) };
     new_direct_buffer(thread, memory as usize, size as i32)
+}
+
+/// Waits until no thread is inside one of `ScopedMemoryAccess`'s accessors. A scope that was marked as closing before
+/// then can be freed.
+pub(crate) fn await_scoped_accesses(thread: &Thread, accessors: ClassRef) {
+    let accesses = |other: &&Thread| {
+        other.java_frames().any(|frame| frame.method.class == accessors && frame.method.name().ends_with("Internal"))
+    };
+    while thread.stop_world(|threads| threads.iter().any(accesses)) {
+        thread.blocking(|| std::thread::sleep(Duration::from_micros(50)));
+    }
 }
 
 natives! {
@@ -91,7 +102,7 @@ natives! {
         }
 
         fn halt0(thread, status: i32) -> Result<()> {
-            thread.in_native(|| std::process::exit(status))
+            crate::launch::exit(thread, status)
         }
     }
 
@@ -125,12 +136,21 @@ natives! {
         fn isUseContainerSupport(_) -> Result<bool> {
             Ok(true)
         }
+
+        /// The root control group has no limits, so a limit at the top of the hierarchy is a container's.
+        fn isContainerized0(_) -> Result<bool> {
+            Ok(std::path::Path::new("/sys/fs/cgroup/memory.max").exists())
+        }
     }
 
     "jdk/internal/misc/CDS" {
         /// There is no archive of shared classes, to use or to write.
-        fn isDumpingClassList0 | isDumpingArchive0 | isSharingEnabled0(_) -> Result<bool> {
+        fn isDumpingClassList0 | isDumpingArchive0 | isSharingEnabled0 | needsClassInitBarrier0(_) -> Result<bool> {
             Ok(false)
+        }
+
+        fn getCDSConfigStatus(_) -> Result<i32> {
+            Ok(0)
         }
 
         fn initializeFromArchive(_) -> Result<()> {
@@ -148,7 +168,7 @@ natives! {
             Ok(())
         }
 
-        fn attach(thread) -> Result<Value> {
+        fn attach | attach0(thread) -> Result<Value> {
             Err(thread.throw(Exception::IllegalArgument, "Cortado does not share performance counters"))
         }
 
@@ -176,16 +196,39 @@ natives! {
         fn registerNatives(_) -> Result<()> {
             Ok(())
         }
+    }
 
-        /// The scope is already marked as closing. It may close once no thread is in the middle of any scoped access.
-        fn closeScope0(thread, this: Local) -> Result<bool> {
-            let accesses = |other: &&Thread| {
-                other.java_frames().any(|frame| frame.method.class == this.class() && frame.method.name().ends_with("Internal"))
-            };
-            while thread.stop_world(|threads| threads.iter().any(accesses)) {
-                thread.blocking(|| std::thread::sleep(Duration::from_micros(50)));
-            }
+    "jdk/internal/misc/PreviewFeatures" {
+        fn isPreviewEnabled(_) -> Result<bool> {
+            Ok(vm().config.release.preview)
+        }
+    }
+
+    "jdk/internal/vm/ForeignLinkerSupport" {
+        /// Denying this gives an error that names no feature. A linker knows its layouts, and only its calls are refused.
+        fn isSupported0(_) -> Result<bool> {
             Ok(true)
+        }
+    }
+
+    "jdk/internal/foreign/abi/NativeEntryPoint jdk/internal/foreign/abi/UpcallLinker" {
+        fn registerNatives(_) -> Result<()> {
+            Ok(())
+        }
+    }
+
+    "jdk/internal/vm/vector/VectorSupport" {
+        fn registerNatives(_) -> Result<()> {
+            Ok(())
+        }
+
+        /// The compiler knows no vector shapes, so the library computes lane by lane.
+        fn getMaxLaneCount(_) -> Result<i32> {
+            Ok(-1)
+        }
+
+        fn getCPUFeatures(_) -> Result<String> {
+            Ok(String::new())
         }
     }
 }

@@ -7,7 +7,8 @@ use cortado_runtime::{ClassRef, Local, Result, Thread, Value};
 pub(crate) type Table = &'static [(&'static str, &'static [(&'static str, NativeFn)])];
 
 /// Declares a module's builtins as its `NATIVES`. The first name in each list is bound to the current thread; a
-/// receiver is an ordinary argument, and arguments at the end may be left out. `fn a | b(…)` gives two methods one body.
+/// receiver is an ordinary argument, and arguments at the end may be left out. `fn a | b(…)` gives two methods one body,
+/// and a space between class names gives them the same builtins.
 ///
 /// `natives! { "java/lang/Object" { fn hashCode(thread, this: Local) -> Result<i32> { … } } }`
 macro_rules! natives {

@@ -1,12 +1,14 @@
-//! `Thread`, and parking.
+//! `Thread`, and parking. There are no continuations, so the library gives each virtual thread an OS thread.
 
 use std::ffi::CString;
+use std::sync::atomic::{AtomicI64, Ordering};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use cortado_runtime::thread::Signals;
-use cortado_runtime::{Exception, Local, Result, Thread, vm};
+use cortado_runtime::{Exception, Local, Result, Thread, Value, vm};
 
 use super::natives;
+use crate::fields::NamedFields;
 use crate::threads;
 
 pub(super) fn timeout(thread: &Thread, millis: i64) -> Result<Duration> {
@@ -24,17 +26,46 @@ natives! {
             Ok(())
         }
 
-        fn currentThread(thread) -> Result<Option<Local>> {
+        fn currentThread | currentCarrierThread(thread) -> Result<Option<Local>> {
             Ok(thread.object())
         }
 
-        fn yield(thread) -> Result<()> {
+        fn yield | yield0(thread) -> Result<()> {
             thread.blocking(std::thread::yield_now);
             Ok(())
         }
 
         fn sleep(thread, millis: i64) -> Result<()> {
             thread.sleep(timeout(thread, millis)?)
+        }
+
+        fn sleep0 | sleepNanos0(thread, nanos: i64) -> Result<()> {
+            thread.sleep(Duration::from_nanos(nanos.max(0) as u64))
+        }
+
+        /// The address of the counter from which the library numbers every thread but the first.
+        fn getNextThreadIdOffset(thread) -> Result<i64> {
+            static NEXT_ID: AtomicI64 = AtomicI64::new(0);
+            let first = thread.non_null(thread.object())?.field("tid").get(thread).long();
+            NEXT_ID.fetch_max(first + 1, Ordering::Relaxed);
+            Ok(NEXT_ID.as_ptr().expose_provenance() as i64)
+        }
+
+        fn scopedValueCache(thread) -> Result<Value> {
+            Ok(threads::scoped_value_cache(thread)?.get(thread))
+        }
+
+        fn setScopedValueCache(thread, cache: Value) -> Result<()> {
+            threads::scoped_value_cache(thread).map(|place| place.set(cache))
+        }
+
+        /// The library searches the stack for bindings that the VM has dropped, and Cortado drops none.
+        fn findScopedValueBindings(_) -> Result<Value> {
+            Ok(Value::NULL)
+        }
+
+        fn ensureMaterializedForStackWalk(_) -> Result<()> {
+            Ok(())
         }
 
         fn start0(thread, this: Local) -> Result<()> {
@@ -77,6 +108,12 @@ natives! {
                 unsafe { libc::pthread_setname_np(libc::pthread_self(), name.as_ptr()) };
             }
             Ok(())
+        }
+    }
+
+    "jdk/internal/vm/ContinuationSupport" {
+        fn isSupported0(_) -> Result<bool> {
+            Ok(false)
         }
     }
 

@@ -16,8 +16,8 @@ pub(crate) fn print_thread_dump(thread: &Thread) -> Result<()> {
         let state = thread.call_method("getState", "()Ljava/lang/Thread$State;", &[other.into()])?.reference();
         let state = state.and_then(|state| state.field("name").get(thread).reference());
         let [name, state] = [read("name").reference(), state].map(|text| text.map(Local::text).unwrap_or_default());
-        let (id, priority) = (read("tid").long(), read("priority").int());
-        let daemon = if read("daemon").int() != 0 { " daemon" } else { "" };
+        let (id, priority) = (read("tid").long(), threads::attribute(thread, other, "priority"));
+        let daemon = if threads::attribute(thread, other, "daemon") != 0 { " daemon" } else { "" };
         let _ = writeln!(dump, "\n\"{name}\" #{id}{daemon} prio={priority}\n   java.lang.Thread.State: {state}");
         trace.iter().for_each(|site| _ = writeln!(dump, "\tat {site}"));
     }

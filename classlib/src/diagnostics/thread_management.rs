@@ -56,8 +56,8 @@ fn describe(thread: &Thread, objects: &[Option<Local>], depth: i32) -> Result<Lo
     let new = |(object, mut trace): (&Option<Local>, Vec<_>)| {
         let Some(object) = *object else { return Ok(None) };
         trace.truncate(depth as usize);
-        let read = |name| object.field(name).get(thread);
-        let state = [object.into(), read("threadStatus"), read("parkBlocker"), Value::NULL];
+        let status = threads::attribute(thread, object, "threadStatus");
+        let state = [object.into(), status.into(), object.field("parkBlocker").get(thread), Value::NULL];
         let trace = backtrace::new_elements(thread, &trace)?;
         thread.construct(class, DESCRIPTOR, &[&state[..], &[UNKNOWN.into(); 4], &[trace.into()]].concat()).map(Some)
     };

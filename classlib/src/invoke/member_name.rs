@@ -4,6 +4,7 @@
 use cortado_classfile::ReferenceKind;
 use cortado_runtime::class::Hints;
 use cortado_runtime::link::Dispatch;
+use cortado_runtime::memory::Meta;
 use cortado_runtime::{AccessFlags, ClassRef, Exception, Fault, FieldRef, Local, MethodRef, Result, Thread, Value, vm};
 
 use crate::builtin::natives;
@@ -16,6 +17,9 @@ const IS_CONSTRUCTOR: i32 = 1 << 17;
 const IS_FIELD: i32 = 1 << 18;
 const CALLER_SENSITIVE: i32 = 1 << 20;
 const TRUSTED_FINAL: i32 = 1 << 21;
+const HIDDEN_MEMBER: i32 = 1 << 22;
+/// The mode of `MethodHandles.publicLookup`.
+const UNCONDITIONAL: i32 = 1 << 5;
 const KIND_SHIFT: i32 = 24;
 
 fn flags(thread: &Thread, name: Local) -> i32 {
@@ -71,9 +75,19 @@ fn bind_method(thread: &Thread, name: Local, referenced: ClassRef, dispatch: Dis
         Dispatch::Interface { .. } if referenced.is_interface() => (method.class, ReferenceKind::InvokeInterface),
         Dispatch::Interface { .. } => (referenced, ReferenceKind::InvokeVirtual),
     };
+    bind(thread, name, holder, method_flags(method), kind, method.address())
+}
+
+fn method_flags(method: MethodRef) -> i32 {
     let sort = if method.name() == "<init>" { IS_CONSTRUCTOR } else { IS_METHOD };
     let sensitive = if method.hints().contains(Hints::CALLER_SENSITIVE) { CALLER_SENSITIVE } else { 0 };
-    bind(thread, name, holder, sort | sensitive | members::method_modifiers(method), kind, method.address())
+    sort | sensitive | members::method_modifiers(method)
+}
+
+/// A stack frame's `flags`, with the bits that it shares with a `MemberName` set for `method`.
+pub(crate) fn with_frame_flags(flags: i32, method: MethodRef) -> i32 {
+    let hidden = if method.hints().contains(Hints::HIDDEN) { HIDDEN_MEMBER } else { 0 };
+    flags >> KIND_SHIFT << KIND_SHIFT | hidden | method_flags(method)
 }
 
 /// Binds `name` to this very method, as a stack frame has it.
@@ -100,11 +114,11 @@ fn resolve_member(thread: &Thread, name: Local, caller: Option<ClassRef>) -> Res
     let (class, text) = (part("clazz")?.mirrored_class(), part("name")?.text());
     let descriptor = descriptor_of(thread, part("type")?)?;
     let kind = reference_kind(thread, name).ok_or_else(unresolvable)?;
-    caller.map_or(Ok(()), |caller| thread.check_class_access(caller, class))?;
     thread.link(class)?;
     if kind.is_field() {
         // The library checks access to fields itself.
         let field = thread.find_accessible_field(None, class, &text, &descriptor)?;
+        caller.map_or(Ok(()), |caller| thread.constrain_field(caller, field))?;
         return bind_field(thread, name, field, matches!(kind, ReferenceKind::PutField | ReferenceKind::PutStatic));
     }
     if matches!(kind, ReferenceKind::InvokeVirtual | ReferenceKind::InvokeInterface) {
@@ -126,6 +140,16 @@ fn resolve_member(thread: &Thread, name: Local, caller: Option<ClassRef>) -> Res
 }
 
 natives! {
+    "java/lang/invoke/VarHandles" {
+        /// A static field has no base, and its address tells it from all others.
+        fn getStaticFieldFromBaseAndOffset(thread, _base: Value, address: i64) -> Result<Local> {
+            let classes = vm().loaders.all().into_iter().flat_map(|loader| loader.defined_classes());
+            let mut fields = classes.flat_map(|class| class.get().fields.iter());
+            let field = fields.find(|field| field.is_static() && i64::from(field.offset()) == address);
+            members::new_field(thread, Meta::of(thread.non_null(field)?))
+        }
+    }
+
     "java/lang/invoke/MethodHandleNatives" {
         fn registerNatives(thread) -> Result<()> {
             vm().known().load_handle_fields(thread).map(drop)
@@ -159,7 +183,9 @@ natives! {
             Ok(())
         }
 
-        fn resolve(thread, name: Local, caller: Option<ClassRef>, _: i32, speculative: bool) -> Result<Option<Local>> {
+        fn resolve(thread, name: Local, caller: Option<ClassRef>, mode: i32, speculative: bool) -> Result<Option<Local>> {
+            // A public lookup names `Object` as its caller, but stands for no class and no loader.
+            let caller = caller.filter(|_| mode != UNCONDITIONAL);
             if name.field("vmtarget").get(thread).int() != 0 && flags(thread, name) & IS_FIELD == 0 {
                 return Ok(Some(name));
             }

@@ -7,6 +7,7 @@ use cortado_classfile::{Constant, DynamicRef, ReferenceKind, descriptor};
 use cortado_runtime::host::Adapter;
 use cortado_runtime::{ClassRef, Exception, Local, MethodRef, PoolIndex, Result, Storage, Thread, Value, vm};
 
+use crate::dialect::dialect;
 use crate::reflect::{boxing, class_array};
 
 /// Calls the one static method of `MethodHandleNatives` that has this name.
@@ -42,9 +43,11 @@ fn method_handle(thread: &Thread, user: ClassRef, kind: ReferenceKind, index: Po
     let pool = &user.defined().file.pool;
     let member = pool.member(index).ok_or_else(|| malformed(thread, user, index))?;
     let holder = thread.resolve_class(user, member.class)?;
-    if !kind.is_field() {
+    if kind.is_field() {
+        thread.constrain_field(user, thread.find_accessible_field(None, holder, member.name, member.descriptor)?)?;
+    } else {
         thread.check_reference_sort(holder, matches!(pool.get(index), Some(Constant::InterfaceMethod(_))))?;
-        let method = thread.find_method(holder, member.name, member.descriptor)?;
+        let method = thread.find_accessible_method(Some(user), holder, member.name, member.descriptor)?;
         method.check_staticness(kind == ReferenceKind::InvokeStatic).map_err(|fault| thread.raise(fault))?;
     }
     let args = [
@@ -78,7 +81,10 @@ fn bootstrap_arguments(thread: &Thread, class: ClassRef, index: PoolIndex, site:
     let statics = statics.collect::<Result<Vec<_>>>()?;
     let statics =
         (!statics.is_empty()).then(|| thread.new_reference_array(vm().known().object, &statics)).transpose()?;
-    Ok(vec![class.mirror(thread)?.into(), Value::Int(index.0.into()), handle, name.into(), site_type, statics.into()])
+    let mut args = vec![class.mirror(thread)?.into()];
+    args.extend(dialect().links_with_pool_index.then_some(Value::Int(index.0.into())));
+    args.extend([handle, name.into(), site_type, statics.into()]);
+    Ok(args)
 }
 
 /// Calls a method of the library that returns an adapter's `MemberName` and leaves its appendix in an array.

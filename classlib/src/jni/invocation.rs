@@ -12,11 +12,24 @@ use jni_sys::{JNI_EDETACHED, JNI_ERR, JNI_EVERSION, JNI_OK, JavaVMAttachArgs};
 
 use super::entry::FromC;
 use super::table;
+use crate::dialect::dialect;
 use crate::threads;
 
-const VERSIONS: [i32; 7] = {
+const VERSIONS: &[i32] = {
     use jni_sys::*;
-    [JNI_VERSION_1_1, JNI_VERSION_1_2, JNI_VERSION_1_4, JNI_VERSION_1_6, JNI_VERSION_1_8, JNI_VERSION_9, JNI_VERSION_10]
+    &[
+        JNI_VERSION_1_1,
+        JNI_VERSION_1_2,
+        JNI_VERSION_1_4,
+        JNI_VERSION_1_6,
+        JNI_VERSION_1_8,
+        JNI_VERSION_9,
+        JNI_VERSION_10,
+        JNI_VERSION_19,
+        JNI_VERSION_20,
+        JNI_VERSION_21,
+        JNI_VERSION_24,
+    ]
 };
 
 static FUNCTIONS: LazyLock<[usize; 8]> = LazyLock::new(|| {
@@ -34,12 +47,12 @@ thread_local! {
 }
 
 pub(super) extern "C" fn GetVersion() -> i32 {
-    VERSIONS[VERSIONS.len() - 1]
+    dialect().jni_version
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn JVM_IsSupportedJNIVersion(version: i32) -> bool {
-    VERSIONS.contains(&version)
+    VERSIONS.contains(&version) && version <= GetVersion()
 }
 
 pub(super) extern "C" fn GetJavaVM(_: usize, vm: &mut usize) -> i32 {
@@ -63,7 +76,7 @@ extern "C" fn DestroyJavaVM() -> i32 {
 extern "C" fn GetEnv(_: usize, env: &mut *mut c_void, version: i32) -> i32 {
     let status = match Thread::try_with_current(|_| ()) {
         None => JNI_EDETACHED,
-        Some(()) if VERSIONS.contains(&version) => JNI_OK,
+        Some(()) if JVM_IsSupportedJNIVersion(version) => JNI_OK,
         Some(()) => JNI_EVERSION,
     };
     *env = if status == JNI_OK { table::env() } else { std::ptr::null_mut() };

@@ -55,6 +55,18 @@ unsafe extern "C" fn JVM_LoadLibrary(path: *const c_char, throw: u8) -> *mut c_v
     })
 }
 
+/// `libjimage` inflates the entries of a compressed image with it.
+#[unsafe(no_mangle)]
+extern "C" fn JVM_LoadZipLibrary() -> *mut c_void {
+    open(crate::library().jdk.home().join("lib/libzip.so").as_os_str()).map_or(std::ptr::null_mut(), Library::into_raw)
+}
+
+/// Whether the JDK's libraries are part of the executable.
+#[unsafe(no_mangle)]
+extern "C" fn JVM_IsStaticallyLinked() -> bool {
+    false
+}
+
 #[unsafe(no_mangle)]
 unsafe extern "C" fn JVM_UnloadLibrary(handle: *mut c_void) {
     // SAFETY: the handle came from `JVM_LoadLibrary`.

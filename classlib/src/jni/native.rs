@@ -13,6 +13,7 @@ use jni_sys::JNINativeMethod;
 use super::entry::{FromC, Success, entries};
 use super::members::value_from_c;
 use super::{libraries, mangle, references, table};
+use crate::dialect::dialect;
 
 pub(crate) fn link(thread: &Thread, method: MethodRef) -> Result<NativeFn> {
     function_of(thread, method).map(|_| call as NativeFn)
@@ -34,14 +35,25 @@ fn search(thread: &Thread, method: MethodRef) -> Result<usize> {
         return Ok(function);
     }
     for name in &names {
-        let args = [loader.object(thread).into(), thread.new_string(name)?.into()];
-        let descriptor = "(Ljava/lang/ClassLoader;Ljava/lang/String;)J";
-        match thread.call_static("java/lang/ClassLoader", "findNative", descriptor, &args)?.long() {
+        match ask_loader(thread, method, name)? {
             0 => {}
-            function => return Ok(function as usize),
+            function => return Ok(function),
         }
     }
     Err(thread.throw(Exception::UnsatisfiedLink, format_args!("'{}'", method.spelled())))
+}
+
+/// The address of `symbol`, or 0.
+fn ask_loader(thread: &Thread, method: MethodRef, symbol: &str) -> Result<usize> {
+    let (loader, symbol) = (method.class.loader.object(thread).into(), thread.new_string(symbol)?.into());
+    let find = |descriptor, args: &[Value]| thread.call_static("java/lang/ClassLoader", "findNative", descriptor, args);
+    let address = if dialect().checks_native_access {
+        let args = [loader, method.class.mirror(thread)?.into(), symbol, thread.new_string(method.name())?.into()];
+        find("(Ljava/lang/ClassLoader;Ljava/lang/Class;Ljava/lang/String;Ljava/lang/String;)J", &args)
+    } else {
+        find("(Ljava/lang/ClassLoader;Ljava/lang/String;)J", &[loader, symbol])
+    };
+    Ok(address?.long() as usize)
 }
 
 fn call(thread: &Thread, method: MethodRef, args: &[Value]) -> Result<Value> {

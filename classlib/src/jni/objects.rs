@@ -4,10 +4,11 @@ use std::ffi::c_void;
 
 use bytes::Bytes;
 use cortado_runtime::load::Origin;
-use cortado_runtime::{ClassRef, Exception, LoaderRef, Local, Result, Thread, vm};
+use cortado_runtime::{ClassRef, Exception, LoaderRef, Local, Result, Thread, Value, vm};
 
 use super::calls::allocate;
 use super::entry::entries;
+use crate::dialect::dialect;
 use crate::fields::NamedFields;
 
 /// The loader of the native method that is running. In `JNI_OnLoad` it is that of the class which loads the library,
@@ -29,8 +30,11 @@ fn context_loader(thread: &Thread) -> Result<LoaderRef> {
 }
 
 pub(crate) fn new_direct_buffer(thread: &Thread, address: usize, capacity: i32) -> Result<Local> {
-    let class = thread.boot_class("java/nio/DirectByteBuffer")?;
-    thread.construct(class, "(JI)V", &[(address as i64).into(), capacity.into()])
+    let (descriptor, capacity) = match dialect().has_long_buffer_capacity {
+        true => ("(JJ)V", Value::Long(capacity.into())),
+        false => ("(JI)V", Value::Int(capacity)),
+    };
+    thread.construct(thread.boot_class("java/nio/DirectByteBuffer")?, descriptor, &[(address as i64).into(), capacity])
 }
 
 fn direct_buffer(thread: &Thread, object: Option<Local>) -> Result<Option<Local>> {
@@ -60,6 +64,10 @@ entries! {
 
     fn IsAssignableFrom(_, class: ClassRef, target: ClassRef) -> Result<bool> {
         Ok(class == target || (!class.is_primitive() && !target.is_primitive() && class.is_subtype_of(target)))
+    }
+
+    fn IsVirtualThread(_, object: Option<Local>) -> Result<bool> {
+        Ok(object.is_some_and(crate::threads::is_virtual))
     }
 
     fn GetModule(thread, class: Local) -> Result<Option<Local>> {

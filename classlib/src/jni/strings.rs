@@ -42,6 +42,10 @@ entries! {
         Ok(modified_utf8(&string.utf16()).len() as i32)
     }
 
+    fn GetStringUTFLengthAsLong(_, string: Local) -> Result<i64> {
+        Ok(modified_utf8(&string.utf16()).len() as i64)
+    }
+
     /// Also `GetStringCritical`.
     fn GetStringChars(thread, string: Local, is_copy: *mut u8) -> Result<*mut u16> {
         // SAFETY: the caller passes null or a flag to set.

@@ -56,6 +56,7 @@ static FUNCTIONS: LazyLock<Vec<usize>> = LazyLock::new(|| {
         [GetStringRegion, GetStringUTFRegion, GetPrimitiveArrayCritical, ReleasePrimitiveArrayCritical],
         [GetStringChars, ReleaseStringChars, NewWeakGlobalRef, DeleteGlobalRef, ExceptionCheck],
         [NewDirectByteBuffer, GetDirectBufferAddress, GetDirectBufferCapacity, GetObjectRefType, GetModule],
+        [IsVirtualThread, GetStringUTFLengthAsLong],
     }
 });
 
@@ -74,7 +75,7 @@ pub(super) fn env() -> *mut c_void {
 mod tests {
     use std::mem::offset_of;
 
-    use jni_sys::JNINativeInterface__9 as Interface;
+    use jni_sys::JNINativeInterface__24 as Interface;
 
     use super::*;
 
@@ -98,6 +99,7 @@ mod tests {
             SetBooleanArrayRegion = SetArrayRegion,
             ExceptionCheck = ExceptionCheck,
             GetModule = GetModule,
+            GetStringUTFLengthAsLong = GetStringUTFLengthAsLong,
         );
     }
 }

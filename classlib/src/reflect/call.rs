@@ -35,7 +35,7 @@ fn initialized_target(thread: &Thread, executable: Local) -> Result<MethodRef> {
 }
 
 natives! {
-    "jdk/internal/reflect/NativeMethodAccessorImpl" {
+    "jdk/internal/reflect/NativeMethodAccessorImpl jdk/internal/reflect/DirectMethodHandleAccessor$NativeAccessor" {
         fn invoke0(thread, reflected: Local, receiver: Option<Local>, given: Option<Local>) -> Result<Option<Local>> {
             let method = initialized_target(thread, reflected)?;
             let outcome = if method.is_static() {
@@ -49,7 +49,8 @@ natives! {
         }
     }
 
-    "jdk/internal/reflect/NativeConstructorAccessorImpl" {
+    "jdk/internal/reflect/NativeConstructorAccessorImpl \
+     jdk/internal/reflect/DirectConstructorHandleAccessor$NativeAccessor" {
         fn newInstance0(thread, reflected: Local, given: Option<Local>) -> Result<Local> {
             let constructor = initialized_target(thread, reflected)?;
             thread.check_instantiable(constructor.class, Exception::InstantiationException)?;

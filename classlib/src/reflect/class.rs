@@ -5,6 +5,7 @@ use cortado_runtime::{AccessFlags, ClassRef, Exception, Local, Result, Storage, 
 
 use super::{class_array, nesting, optional_bytes, optional_mirror, optional_string};
 use crate::builtin::natives;
+use crate::dialect::dialect;
 use crate::fields::NamedFields;
 use crate::library;
 
@@ -20,6 +21,20 @@ fn modifiers(class: ClassRef) -> AccessFlags {
         Some(element) => (modifiers(element) & VISIBILITY) | AccessFlags::ABSTRACT | AccessFlags::FINAL,
         None => nesting::own_entry(class).map_or(class.access, |entry| entry.access) - AccessFlags::SUPER,
     }
+}
+
+/// Fills in the fields of a new `Class` object.
+pub(crate) fn initialize_mirror(thread: &Thread, class: ClassRef, mirror: Local) -> Result<()> {
+    if let Some(element) = class.element() {
+        mirror.field("componentType").set(element.mirror(thread)?);
+    }
+    mirror.field("classLoader").set(class.loader.object(thread));
+    mirror.field("module").set(class.module.object(thread));
+    if dialect().has_class_flags {
+        mirror.field("modifiers").set(i32::from(modifiers(class).bits()));
+        mirror.field("primitive").set(class.is_primitive());
+    }
+    Ok(())
 }
 
 pub(crate) fn is_record(class: ClassRef) -> bool {
@@ -73,6 +88,17 @@ natives! {
         fn isHidden(_thread, this: ClassRef) -> Result<bool> { Ok(this.is_hidden()) }
         fn isRecord0(_thread, this: ClassRef) -> Result<bool> { Ok(is_record(this)) }
         fn getModifiers(_thread, this: ClassRef) -> Result<i32> { Ok(modifiers(this).bits().into()) }
+
+        fn getClassAccessFlagsRaw0(_thread, this: ClassRef) -> Result<i32> {
+            Ok(this.access.bits().into())
+        }
+
+        /// The minor version is in the upper half. A primitive type counts as of the newest version.
+        fn getClassFileVersion0(_thread, this: ClassRef) -> Result<i32> {
+            let newest = (vm().config.release.major, 0);
+            let (major, minor) = file_of(this).map_or(newest, |file| (file.version.major, file.version.minor));
+            Ok(i32::from(minor) << 16 | i32::from(major))
+        }
 
         fn initClassName(thread, this: Local) -> Result<Local> {
             let name = thread.intern_text(&this.mirrored_class().to_string())?;

@@ -22,7 +22,7 @@ public class Main {
     public static void walk() {
         StackWalker.getInstance(Option.RETAIN_CLASS_REFERENCE).forEach(frame -> System.out.println(
             frame + " " + frame.getByteCodeIndex() + " " + frame.getMethodType() + " " + frame.getDeclaringClass()));
-        StackWalker.getInstance(Set.of(Option.SHOW_REFLECT_FRAMES)).forEach(frame -> System.out.println(
+        StackWalker.getInstance(Set.of(Option.SHOW_REFLECT_FRAMES, Option.RETAIN_CLASS_REFERENCE)).forEach(frame -> System.out.println(
             frame.getMethodName() + frame.getDescriptor() + " " + frame.getLineNumber() + " " + frame.isNativeMethod()));
     }
 
