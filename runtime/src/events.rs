@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use crate::link::Entry;
 use crate::stack::Tier;
-use crate::{ClassRef, MethodRef, PoolIndex};
+use crate::{ClassRef, MethodRef, PoolIndex, Thread};
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -14,6 +14,8 @@ bitflags::bitflags! {
         const LINK = 2;
         const JIT = 4;
         const GC = 8;
+        /// The topics that tell of loaded classes.
+        const LOADS = Self::CLASS.bits() | Self::LINK.bits();
     }
 }
 
@@ -37,6 +39,8 @@ pub enum Event<'a> {
     Loaded { class: ClassRef },
     Linked { class: ClassRef },
     Initialized { class: ClassRef },
+    LinkFailed { class: ClassRef },
+    InitializationFailed { class: ClassRef },
     Resolved { class: ClassRef, index: PoolIndex, entry: &'a Entry },
     Compiled { unit: Unit, code_size: usize, unresolved_sites: usize, time: Duration },
     CompileFailed { unit: Unit, reason: &'a dyn Display },
@@ -62,15 +66,20 @@ impl Events {
     }
 
     #[inline]
+    pub fn wants(&self, topics: Topics) -> bool {
+        self.topics.intersects(topics)
+    }
+
+    #[inline]
     pub fn emit(&self, event: Event) {
-        if self.topics.contains(event.topic()) {
+        if self.wants(event.topic()) {
             self.deliver(&event);
         }
     }
 
     #[cold]
     fn deliver(&self, event: &Event) {
-        for (_, listener) in self.listeners.iter().filter(|(topics, _)| topics.contains(event.topic())) {
+        for (_, listener) in self.listeners.iter().filter(|(topics, _)| topics.intersects(event.topic())) {
             listener(event);
         }
     }
@@ -80,8 +89,12 @@ impl Event<'_> {
     #[inline]
     pub fn topic(&self) -> Topics {
         match self {
-            Self::Loaded { .. } => Topics::CLASS,
-            Self::Linked { .. } | Self::Initialized { .. } | Self::Resolved { .. } => Topics::LINK,
+            Self::Loaded { .. } => Topics::LOADS,
+            Self::Linked { .. }
+            | Self::LinkFailed { .. }
+            | Self::Initialized { .. }
+            | Self::InitializationFailed { .. }
+            | Self::Resolved { .. } => Topics::LINK,
             Self::Compiled { .. }
             | Self::CompileFailed { .. }
             | Self::EnteredLoop { .. }
@@ -105,14 +118,29 @@ impl Display for Unit {
     }
 }
 
-/// One line of a log.
+/// Ends a line with the instruction that the current thread is working for.
+struct Cause;
+
+impl Display for Cause {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Some(at) = Thread::try_with_current(Thread::cause).flatten() else { return f.write_str(", for the VM") };
+        match at.instruction() {
+            Some(instruction) => write!(f, ", for {instruction} at {at}"),
+            None => write!(f, ", for {}", at.method),
+        }
+    }
+}
+
+/// One line of a log. It must be made on the thread that the event happened on.
 impl Display for Event<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Self::Loaded { class } => write!(f, "[class] loaded {class} by {}", class.loader),
-            Self::Linked { class } => write!(f, "[link] linked {class}"),
-            Self::Initialized { class } => write!(f, "[link] initialized {class}"),
-            Self::Resolved { class, index, entry } => write!(f, "[link] resolved {class} {index} to {entry}"),
+            Self::Loaded { class } => write!(f, "[class] loaded {class} by {}{Cause}", class.loader),
+            Self::Linked { class } => write!(f, "[link] linked {class}{Cause}"),
+            Self::LinkFailed { class } => write!(f, "[link] failed to link {class}{Cause}"),
+            Self::Initialized { class } => write!(f, "[link] initialized {class}{Cause}"),
+            Self::InitializationFailed { class } => write!(f, "[link] failed to initialize {class}{Cause}"),
+            Self::Resolved { class, index, entry } => write!(f, "[link] resolved {class} {index} to {entry}{Cause}"),
             Self::Compiled { unit, code_size, unresolved_sites, time } => {
                 write!(f, "[jit] compiled {unit}: {code_size} bytes, {unresolved_sites} unresolved, {time:.2?}")
             }

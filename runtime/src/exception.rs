@@ -42,6 +42,7 @@ exceptions! {
     ClassCircularity = "ClassCircularityError",
     ClassFormat = "ClassFormatError",
     ClassNotFound = "ClassNotFoundException",
+    ConflictingDefaults = "IncompatibleClassChangeError",
     CloneNotSupported = "CloneNotSupportedException",
     Error = "Error",
     ExceptionInInitializer = "ExceptionInInitializerError",
@@ -108,7 +109,7 @@ impl Thread {
 
     #[cold]
     pub fn raise(&self, fault: impl Into<Fault>) -> Thrown {
-        let fault = fault.into();
+        let fault = self.fit_to_call(fault.into());
         self.scope(|| self.new_exception(&fault).map_or_else(|thrown| thrown, |made| self.throw_object(made)))
     }
 

@@ -36,6 +36,13 @@ pub trait ClassLibrary: Sync {
     /// Finds the body of a native method, at its first call.
     fn link_native(&self, thread: &Thread, method: MethodRef) -> Result<NativeFn>;
 
+    /// Whether a method that has bytecode is to run as a native method instead.
+    fn replaces(&self, method: MethodRef) -> bool;
+
+    /// Whether `invokeinterface` reports conflicting default methods as an `AbstractMethodError`, as the library's own
+    /// VM does against JVMS 6.5.
+    fn conflicting_defaults_are_abstract(&self) -> bool;
+
     /// Arranges for a new object's `finalize` method to run once the object is unreachable.
     fn register_finalizer(&self, thread: &Thread, object: Local) -> Result<()>;
 

@@ -58,9 +58,7 @@ public class Main {
     public static void main(String[] args) {
         for (int a : IN_CLASS) for (int b : IN_CLASS) for (int c : IN_CLASS) classes(a, b, c);
         for (int i : IN_INTERFACE) for (int j : IN_INTERFACE) for (int b : IN_CLASS) {
-            // Where two defaults conflict, JDK 17's invokeinterface throws AbstractMethodError, against JVMS 6.5.
-            boolean conflict = i == ACC_PUBLIC && j == ACC_PUBLIC && (b == ABSENT || b == ACC_PRIVATE || b == Gen.PS);
-            if (!conflict) interfaces(i, j, b, false);
+            interfaces(i, j, b, false);
             interfaces(i, j, b, true);
         }
     }

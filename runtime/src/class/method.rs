@@ -85,6 +85,11 @@ impl MethodCode {
         self.profile.get_or_init(|| Profile::new(&self.register))
     }
 
+    /// Whether the interpreter has quickened an instruction that names a constant-pool entry.
+    pub fn is_quickened(&self, at: InsnIndex) -> bool {
+        self.threaded.get().is_some_and(|threaded| !threaded.is_slow(at))
+    }
+
     pub fn bytecode_offset(&self, at: InsnIndex) -> u16 {
         self.register.bytecode_offsets[at.index()]
     }
@@ -236,7 +241,8 @@ impl Method {
         }
         let options = Options { approximate_math: vm().config.approximate_math };
         let operation = RegisterCode::of_operation(&self.class.name, self.name(), self.descriptor(), options);
-        if operation.is_some() || self.access.intersects(AccessFlags::NATIVE | AccessFlags::ABSTRACT) {
+        let has_no_body = self.access.intersects(AccessFlags::NATIVE | AccessFlags::ABSTRACT);
+        if operation.is_some() || has_no_body || vm().library.replaces(self.as_meta()) {
             return Ok(operation);
         }
         let translated = RegisterCode::translate(&self.class.defined().file, self.member(), options);

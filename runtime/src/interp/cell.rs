@@ -78,6 +78,10 @@ impl Cell {
         self.handler.load(Ordering::Relaxed) as u64
     }
 
+    pub(super) fn has_handler(&self, handler: Handler) -> bool {
+        self.bits() == handler as usize as u64
+    }
+
     /// Racing threads store the same values. Release pairs with the Acquire in [`Pc::go`], so whoever finds the new
     /// handler finds its operands.
     pub(super) fn quicken(&self, handler: Handler, c: u32) {

@@ -59,6 +59,12 @@ impl ThreadedCode {
         Pc(&self.cells[self.starts[at.index() + 1] as usize - 1])
     }
 
+    /// Whether the instruction still takes the slow path every time, as it does until it is quickened.
+    pub fn is_slow(&self, at: InsnIndex) -> bool {
+        let cells = self.starts[at.index()] as usize..self.starts[at.index() + 1] as usize;
+        self.cells[cells].iter().any(|cell| cell.has_handler(slow))
+    }
+
     pub(super) fn position_of(&self, pc: Pc) -> InsnIndex {
         self.positions[(pc.0 as usize - self.cells.as_ptr() as usize) / size_of::<Cell>()]
     }

@@ -64,10 +64,7 @@ impl Thread {
     pub fn check_class_access(&self, user: ClassRef, class: ClassRef) -> Result<()> {
         let class = class.innermost();
         let message = if class.access.contains(AccessFlags::PUBLIC) {
-            user.module.obstacle_to(class).map(|obstacle| {
-                let (here, there) = (user.module, class.module);
-                format!("class {user} (in {here}) cannot access class {class} (in {there}) because {obstacle}")
-            })
+            user.module.refusal(&user.name, class)
         } else {
             let refusal =
                 || format!("failed to access class {class} from class {user} ({})", class.describe_origins(user));

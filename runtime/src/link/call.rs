@@ -2,11 +2,12 @@
 
 use std::sync::atomic::Ordering;
 
-use cortado_regcode::{Callee, Linker};
+use cortado_regcode::{Callee, Insn, Linker};
 
 use super::{Entry, ResolvedMethod, lookup, vtable};
 use crate::class::{HubRef, ItableSlot, VtableSlot};
 use crate::object::ObjRef;
+use crate::stack::JavaFrame;
 use crate::{AccessFlags, ClassRef, Exception, Fault, MethodRef, Result, Thread, vm};
 
 /// How a call finds its target. `method` is always the resolved method.
@@ -24,6 +25,8 @@ pub struct LinkedCall {
     pub has_receiver: bool,
     /// An interface that the receiver must implement, where dispatch does not see to that.
     pub receiver_interface: Option<ClassRef>,
+    /// Whether that interface is the caller, which uses `invokespecial`.
+    is_special: bool,
     /// The address of the root cell of a last argument that the target takes beyond the instruction's.
     pub appendix: Option<u32>,
     /// A class that must be initialised first.
@@ -69,7 +72,7 @@ impl Dispatch {
                 if let Some(selected) = unsafe { MethodRef::from_address(cell.load(Ordering::Relaxed)) } {
                     return Ok(selected);
                 }
-                let selected = select_implementation(receiver.class, method)?;
+                let selected = receiver.class.implementation_of(method)?;
                 cell.store(selected.address(), Ordering::Relaxed);
                 Ok(selected)
             }
@@ -77,16 +80,31 @@ impl Dispatch {
     }
 }
 
-#[cold]
-fn select_implementation(class: ClassRef, method: MethodRef) -> Result<MethodRef, Fault> {
-    let selected = lookup::select(class, method, |candidate| candidate.is_overridable_kind())?;
-    match selected.access.contains(AccessFlags::PUBLIC) {
-        true => Ok(selected),
-        false => Err(Fault::new(Exception::IllegalAccess, format!("'{}'", selected.spelled()))),
+impl crate::class::Class {
+    /// The method that this class selects for a method of one of its interfaces.
+    #[cold]
+    pub fn implementation_of(&self, method: MethodRef) -> Result<MethodRef, Fault> {
+        let selected = lookup::select(self.as_meta(), method, |candidate| candidate.is_overridable_kind())?;
+        match selected.access.contains(AccessFlags::PUBLIC) {
+            true => Ok(selected),
+            false => Err(Fault::new(Exception::IllegalAccess, format!("'{}'", selected.spelled()))),
+        }
+    }
+}
+
+impl crate::class::MethodCode {
+    /// The state of an `invokedynamic` instruction, unless it is still unresolved.
+    pub fn call_site(&self, site: u16) -> Option<&Entry> {
+        self.call_sites[usize::from(site)].get()
     }
 }
 
 impl Fault {
+    fn foreign_receiver(class: ClassRef, caller: ClassRef) -> Self {
+        let message = format!("Receiver class {class} must be the current class or a subtype of interface {caller}");
+        Self::new(Exception::IllegalAccess, message)
+    }
+
     fn does_not_implement(class: ClassRef, interface: ClassRef) -> Self {
         let message = format!("Class {class} does not implement the requested interface {interface}");
         Self::new(Exception::IncompatibleClassChange, message)
@@ -111,6 +129,7 @@ impl LinkedCall {
             dispatch: Dispatch::Direct { method },
             has_receiver: !matches!(callee, Callee::Static(_) | Callee::Dynamic { .. }),
             receiver_interface: None,
+            is_special: matches!(callee, Callee::Special(_)),
             appendix: None,
             initializes: None,
         };
@@ -147,7 +166,7 @@ impl LinkedCall {
             Callee::Static(index) | Callee::Special(index) | Callee::Virtual(index) | Callee::Interface(index) => {
                 caller.class.get().defined().pool.get(index)?
             }
-            Callee::Dynamic { site, .. } => caller.get().code()?.call_sites[usize::from(site)].get()?,
+            Callee::Dynamic { site, .. } => caller.get().code()?.call_site(site)?,
             Callee::Linker(_) => return None,
         };
         match entry {
@@ -169,9 +188,10 @@ impl LinkedCall {
         }
         let receiver = first_argument().ok_or(Exception::NullPointer)?.hub();
         match self.receiver_interface {
-            Some(interface) if !receiver.is_subtype_of(interface) => {
-                Err(Fault::does_not_implement(receiver.class, interface))
-            }
+            Some(interface) if !receiver.is_subtype_of(interface) => Err(match self.is_special {
+                true => Fault::foreign_receiver(receiver.class, interface),
+                false => Fault::does_not_implement(receiver.class, interface),
+            }),
             _ => self.dispatch.select(receiver),
         }
     }
@@ -200,6 +220,7 @@ impl LinkedCall {
             },
             has_receiver: !matches!(linker, Linker::InvokeBasic | Linker::ToStatic),
             receiver_interface: None,
+            is_special: false,
             appendix: None,
             initializes: None,
         }
@@ -207,6 +228,20 @@ impl LinkedCall {
 }
 
 impl Thread {
+    /// Settles the class of a conflict between default methods. That depends on the instruction that met it, which
+    /// selection does not know: `invokevirtual` and reflection go through the same interface tables.
+    pub(crate) fn fit_to_call(&self, fault: Fault) -> Fault {
+        let is_interface_call = |frame: JavaFrame| {
+            let insn = frame.method.code().zip(frame.position).map(|(code, at)| &code.register[at]);
+            matches!(insn, Some(Insn::Invoke(call))
+                if matches!(call.callee, Callee::Interface(_) | Callee::Linker(Linker::ToInterface)))
+        };
+        let is_abstract = matches!(fault.exception, Exception::ConflictingDefaults)
+            && vm().library.conflicting_defaults_are_abstract()
+            && self.java_frames().next().is_some_and(is_interface_call);
+        if is_abstract { Fault { exception: Exception::AbstractMethod, ..fault } } else { fault }
+    }
+
     /// Resolves and links a call instruction of `caller`, and initialises the class that it needs.
     pub fn link_call(&self, caller: MethodRef, callee: Callee) -> Result<LinkedCall> {
         let class = caller.class;

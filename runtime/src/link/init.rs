@@ -95,7 +95,7 @@ impl Thread {
         self.check_native_stack()?;
         class.superclass.iter().chain(&class.interfaces).try_for_each(|&supertype| self.link(supertype))?;
         if !class.defined().trusted {
-            self.scope(|| self.verify(class))?;
+            self.scope(|| self.verify(class)).inspect_err(|_| vm().events.emit(Event::LinkFailed { class }))?;
         }
         let (loaded, linked) = (State::Loaded as u8, State::Linked as u8);
         if class.initialization.state.compare_exchange(loaded, linked, Ordering::AcqRel, Ordering::Acquire).is_ok() {
@@ -125,7 +125,12 @@ impl Thread {
         }
         let outcome = self.run_initializer(class).map_err(|thrown| self.record_failure(class, thrown));
         initialization.finish(if outcome.is_ok() { State::Initialized } else { State::Erroneous });
-        outcome.inspect(|()| vm().events.emit(Event::Initialized { class }))
+        vm().events.emit(if outcome.is_ok() {
+            Event::Initialized { class }
+        } else {
+            Event::InitializationFailed { class }
+        });
+        outcome
     }
 
     fn run_initializer(&self, class: ClassRef) -> Result<()> {

@@ -76,10 +76,7 @@ pub(super) fn select(
         [] => Err(Fault::abstract_method(class, resolved)),
         _ => {
             let names: Vec<_> = candidates.iter().map(|method| format!("{}.{}", method.class.name, key.name)).collect();
-            Err(Fault::new(
-                Exception::IncompatibleClassChange,
-                format!("Conflicting default methods: {}", names.join(" ")),
-            ))
+            Err(Fault::new(Exception::ConflictingDefaults, format!("Conflicting default methods: {}", names.join(" "))))
         }
     }
 }

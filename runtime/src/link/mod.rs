@@ -5,6 +5,7 @@
 
 pub mod access;
 mod call;
+mod cause;
 mod init;
 pub(crate) mod layout;
 pub mod lookup;
@@ -18,3 +19,4 @@ pub(crate) use init::Initialization;
 pub use init::State;
 pub use pool::{Entry, PoolCache, ResolvedConstant, ResolvedMethod};
 pub use resolve::FieldUse;
+pub use vtable::interface_table;

@@ -8,6 +8,7 @@ use std::fmt;
 use cortado_classfile::Constant;
 use once_cell::race::OnceBox;
 
+use super::Dispatch;
 use crate::events::Event;
 use crate::{ClassRef, Exception, FieldRef, Global, Kind, MethodRef, PoolIndex, Result, Thread, Value, vm};
 
@@ -33,6 +34,13 @@ pub struct ResolvedMethod {
 pub enum ResolvedConstant {
     Number(Kind, u64),
     Object(Global),
+}
+
+impl ResolvedMethod {
+    /// How a call that selects by the receiver finds its target.
+    pub fn dispatch(&self) -> Dispatch {
+        Dispatch::through(self.referenced, self.method)
+    }
 }
 
 impl ResolvedConstant {
@@ -106,6 +114,10 @@ impl Thread {
     fn repeat_failure(&self, error: &Global, with_cause: bool) -> Result<crate::Thrown> {
         let first = error.get(self).expect("a failed entry has its error");
         let known = vm().known();
+        // A program's own subclass may have any constructors, and no second one is made behind its back.
+        if !first.class().loader.is_boot() {
+            return Ok(self.throw_object(first));
+        }
         let again =
             self.construct(first.class(), "(Ljava/lang/String;)V", &[known.throwable_message.of(first).get(self)])?;
         let cause = known.throwable_cause.of(first).get(self);
@@ -121,8 +133,16 @@ impl fmt::Display for Entry {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Class(class) => write!(f, "class {class}"),
-            Self::Field(field) => write!(f, "field {field}"),
-            Self::Method(resolved) => write!(f, "method {}", resolved.method),
+            Self::Field(field) if field.is_static() => write!(f, "static field {field}"),
+            Self::Field(field) => write!(f, "field {field} at offset {}", field.offset()),
+            Self::Method(ResolvedMethod { appendix: Some(_), .. }) => f.write_str("a method handle's adapter"),
+            Self::Method(resolved) => match resolved.dispatch() {
+                Dispatch::Direct { method } => write!(f, "method {method}"),
+                Dispatch::Virtual { method, slot } => write!(f, "method {method} in vtable slot {}", slot.0),
+                Dispatch::Interface { method, interface, slot } => {
+                    write!(f, "method {method} in slot {} of the table for {interface}", slot.0)
+                }
+            },
             Self::Constant(_) => f.write_str("a constant"),
             Self::Failed(error) => match error.slot().get() {
                 Some(error) => write!(f, "failure with {}", error.class()),

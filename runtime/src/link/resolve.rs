@@ -179,9 +179,13 @@ impl Thread {
             return Err(self.wrong_entry(user, index));
         };
         let field = self.find_accessible_field(Some(user), self.resolve_class(user, class)?, name, descriptor)?;
-        constrain(user, field.class, descriptor)
-            .map(|()| field)
-            .map_err(|conflict| self.violation("field", name, conflict))
+        self.constrain_field(user, field).map(|()| field)
+    }
+
+    /// Makes the loaders of a field's user and of its class agree on its type.
+    pub fn constrain_field(&self, user: ClassRef, field: FieldRef) -> Result<()> {
+        constrain(user, field.class, field.descriptor())
+            .map_err(|conflict| self.violation("field", field.name(), conflict))
     }
 
     fn violation(&self, sort: &str, member: &str, conflict: String) -> crate::Thrown {

@@ -3,7 +3,6 @@
 
 use cortado_classfile::{ClassFile, Hierarchy, VerifyFailure};
 
-use super::lookup;
 use crate::class::MemberKey;
 use crate::load::constraints::{constrain, contestable_names};
 use crate::{ClassRef, Exception, Fault, MethodRef, Result, Thread, Thrown};
@@ -70,7 +69,7 @@ fn constrain_overriding(class: ClassRef) -> Result<(), Fault> {
         .all_interfaces
         .iter()
         .flat_map(|&interface| contestable_methods(interface))
-        .filter_map(|declared| Some((lookup::method(class, declared.name(), declared.descriptor())?, declared)));
+        .filter_map(|declared| Some((class.implementation_of(declared).ok()?, declared)));
     overriding.chain(implementing).try_for_each(|(selected, declared)| {
         constrain(selected.class, declared.class, declared.descriptor()).map_err(|conflict| {
             let (selected, declared) = (selected.spelled(), declared.class);

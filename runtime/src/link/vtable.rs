@@ -36,6 +36,12 @@ pub fn itable_slot(interface: ClassRef, method: MethodRef) -> Option<ItableSlot>
     Some(ItableSlot(before.map(|part| part.interface_methods).sum::<u32>() + method.slot()?.0))
 }
 
+/// The methods that the slots of the table for `interface` stand for, in order.
+pub fn interface_table(interface: ClassRef) -> impl Iterator<Item = (ItableSlot, MethodRef)> {
+    let methods = itable_parts(interface).flat_map(|part| part.get().methods.iter().map(|method| method.as_meta()));
+    methods.filter_map(move |method| Some((itable_slot(interface, method)?, method)))
+}
+
 fn is_package_private(method: MethodRef) -> bool {
     !method.access.intersects(AccessFlags::PUBLIC | AccessFlags::PROTECTED)
 }

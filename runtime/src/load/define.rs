@@ -69,7 +69,11 @@ impl Thread {
         };
         if name.starts_with("java/") && !origin.loader.is_privileged() {
             let package = package_of(&name).replace('/', ".");
-            return Err(self.throw(Exception::Security, format_args!("Prohibited package name: {package}")));
+            let message = format!(
+                "Class loader (instance of): {} tried to load prohibited package name: {package}",
+                origin.loader
+            );
+            return Err(self.throw(Exception::Security, message));
         }
         let subtype = Subtype { file: &file, loader: origin.loader, name: &name, trusted: origin.trusted };
         let (superclass, interfaces) = subtype.load_supertypes(self)?;

@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use super::constraints::Constraints;
 use super::modules::{Module, ModuleRef, ModuleTable};
 use crate::class::Class;
+use crate::events::Topics;
 use crate::memory::{Meta, MetaBox};
 use crate::{ClassRef, Exception, Fault, Global, Local, Result, Thread, Value, vm};
 
@@ -157,7 +158,11 @@ impl Loader {
                 mirror.map(Local::mirrored_class).filter(|class| &*class.name == name && class.definition().is_some());
             class.map(|class| self.record(class)).transpose().map_err(|fault| thread.raise(fault))
         };
-        self.serialized(thread, load)
+        let cause = vm().events.wants(Topics::LOADS).then(|| thread.cause()).flatten();
+        let outer = thread.loading_for.replace(cause);
+        let loaded = self.serialized(thread, load);
+        thread.loading_for.set(outer);
+        loaded
     }
 
     /// Runs `body` under the loader's own lock, unless the loader has declared that it needs none.

@@ -187,8 +187,14 @@ impl LoaderRef {
 }
 
 impl ModuleRef {
-    /// Why the code of this module may not use a public class, if it may not (JVMS 5.4.4).
-    pub(crate) fn obstacle_to(self, class: ClassRef) -> Option<String> {
+    /// Why `user`, a class of this module, may not use a public class, if it may not (JVMS 5.4.4).
+    pub(crate) fn refusal(self, user: &str, class: ClassRef) -> Option<String> {
+        let obstacle = self.obstacle_to(class)?;
+        let (user, holder) = (user.replace('/', "."), class.module);
+        Some(format!("class {user} (in {self}) cannot access class {class} (in {holder}) because {obstacle}"))
+    }
+
+    fn obstacle_to(self, class: ClassRef) -> Option<String> {
         let holder = class.module;
         if holder == self {
             None

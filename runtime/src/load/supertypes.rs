@@ -16,11 +16,15 @@ pub(super) struct Subtype<'a> {
 impl Subtype<'_> {
     /// The superclass and the direct superinterfaces.
     pub fn load_supertypes(&self, thread: &Thread) -> Result<(Option<ClassRef>, Box<[ClassRef]>)> {
-        if thread.defining.borrow().iter().any(|(loader, name)| *loader == self.loader && **name == *self.name) {
-            return Err(thread.throw(Exception::ClassCircularity, self.name));
-        }
+        let check_acyclic = |name: &str| {
+            let is_pending = |(loader, pending): &(LoaderRef, Box<str>)| *loader == self.loader && **pending == *name;
+            let is_cycle = thread.defining.borrow().iter().any(is_pending) && self.loader.find_loaded(name).is_none();
+            if is_cycle { Err(thread.throw(Exception::ClassCircularity, name)) } else { Ok(()) }
+        };
+        check_acyclic(self.name)?;
         thread.check_native_stack()?;
         let load = |name: &str, as_interface| {
+            check_acyclic(name)?;
             let supertype = thread.load_class(self.loader, name)?;
             self.check(supertype, as_interface).map(|()| supertype).map_err(|fault| thread.raise(fault))
         };
@@ -38,19 +42,16 @@ impl Subtype<'_> {
         if let Some(problem) = self.incompatibility(supertype, as_interface) {
             return Err(fault(Exception::IncompatibleClassChange, problem));
         }
-        let reason = match supertype.access.contains(AccessFlags::PUBLIC) {
-            true => {
-                self.loader.module_of(package_of(self.name)).obstacle_to(supertype).map(|why| format!(" because {why}"))
-            }
-            false => (!self.shares_package(supertype)).then(String::new),
-        };
         let role = if as_interface { "superinterface" } else { "superclass" };
-        match reason.filter(|_| !(self.trusted && supertype.is_reflection_accessor())) {
-            Some(reason) => {
-                Err(fault(Exception::IllegalAccess, format!("cannot access its {role} {supertype}{reason}")))
-            }
-            None => Ok(()),
-        }
+        let refusal =
+            match supertype.access.contains(AccessFlags::PUBLIC) {
+                true => self.loader.module_of(package_of(self.name)).refusal(self.name, supertype).map(|refusal| {
+                    Fault::new(Exception::IllegalAccess, format!("{role} access check failed: {refusal}"))
+                }),
+                false => (!self.shares_package(supertype))
+                    .then(|| fault(Exception::IllegalAccess, format!("cannot access its {role} {supertype}"))),
+            };
+        refusal.filter(|_| !(self.trusted && supertype.is_reflection_accessor())).map_or(Ok(()), Err)
     }
 
     fn incompatibility(&self, supertype: ClassRef, as_interface: bool) -> Option<String> {

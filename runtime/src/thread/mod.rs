@@ -52,6 +52,8 @@ pub struct Thread {
     pub(crate) nested_faults: Cell<u8>,
     /// The classes whose supertypes this thread is loading, to detect a cycle.
     pub(crate) defining: RefCell<Vec<(LoaderRef, Box<str>)>>,
+    /// While loading is logged, the instruction for which this thread has called a Java loader.
+    pub(crate) loading_for: Cell<Option<crate::events::Location>>,
     pub(crate) hash_state: Cell<u32>,
     /// Backs the interpreter's stack and the local handles.
     _memory: MmapMut,
@@ -110,6 +112,7 @@ impl Thread {
             signals: Arc::default(),
             nested_faults: Cell::new(0),
             defining: RefCell::default(),
+            loading_for: Cell::new(None),
             hash_state: Cell::new(0),
             _memory: memory,
         }
