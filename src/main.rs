@@ -1,5 +1,6 @@
 //! The `cortado` executable: a launcher that takes `java`'s command line, and the tools built around it.
 
+mod inspect;
 mod options;
 mod run;
 mod tools;
@@ -16,6 +17,8 @@ fn main() -> ExitCode {
     let is_java = arguments.next().is_some_and(|executable| Path::new(&executable).ends_with("java"));
     if !is_java && arguments.peek().is_some_and(|word| tools::is_tool(word)) {
         return tools::main(arguments);
+    } else if !is_java && arguments.next_if(|word| word == "inspect").is_some() {
+        return inspect::main(arguments);
     }
 
     let print_line = |line: &str| Stream::Stderr.print(&format!("{line}\n"));

@@ -14,20 +14,27 @@ use crate::options::{Log, Mode, Options, Stream};
 
 /// Returns only if the VM cannot be started.
 pub fn run(options: Options) -> ExitCode {
-    if let Err(error) = start(options) {
-        Stream::Stderr.print(&format!("Error: {error}\n"));
-    }
+    run_observed(options, |_, _| {});
     ExitCode::FAILURE
 }
 
-fn start(options: Options) -> Result<(), Box<dyn Error>> {
+/// As [`run`], but first lets `observe` subscribe to the VM's events and take note of its compiler.
+pub fn run_observed(options: Options, observe: impl FnOnce(&mut Events, Option<&'static Jit>)) {
+    if let Err(error) = start(options, observe) {
+        Stream::Stderr.print(&format!("Error: {error}\n"));
+    }
+}
+
+fn start(options: Options, observe: impl FnOnce(&mut Events, Option<&'static Jit>)) -> Result<(), Box<dyn Error>> {
     let jdk = Jdk::find(options.jdk.as_deref())?;
     options.program.iter().try_for_each(launch::Program::check)?;
     let config = config(&options, &jdk);
     let stack_size = config.stack_size;
     let library = OpenJdk::open(jdk, settings(&options))?;
     let jit = make_compiler(&options)?;
-    Vm::create(config, event_log(options.log), library, jit.map(|jit| jit as &dyn Compiler))?;
+    let mut events = event_log(options.log);
+    observe(&mut events, jit);
+    Vm::create(config, events, library, jit.map(|jit| jit as &dyn Compiler))?;
 
     // The process's first thread has whatever stack the shell gave it, so `main` gets one of its own.
     let main = Thread::builder(stack_size).name("main".into());
@@ -41,7 +48,7 @@ fn run_main_thread(thread: &Thread, options: &Options, jit: Option<&Jit>) {
     let version = options.show_version.map_or(Ok(()), |stream| launch::print_version(thread, stream == Stream::Stderr));
     jit.inspect(|jit| jit.finish_boot());
     let outcome = version.and_then(|()| options.program.iter().try_for_each(|main| launch::run_main(thread, main)));
-    std::process::exit(launch::shut_down(thread, outcome).into());
+    launch::exit(thread, launch::shut_down(thread, outcome).into());
 }
 
 /// The compiler that the options ask for, or `None` to interpret everything.

@@ -200,6 +200,14 @@ impl Jit {
         self.finished.notify_all();
     }
 
+    /// The tier that a method's next call runs in, and each compiled loop by which it can be entered.
+    pub fn tiers_of(&self, method: MethodRef) -> (Tier, Vec<cortado_runtime::events::Unit>) {
+        let doors = &self.policy.lock().doors;
+        let loops = doors.iter().filter(|(door, _)| door.0 == method && door.1.is_some());
+        let loops = loops.filter_map(|(_, state)| Some(state.best()?.unit())).collect();
+        (doors.get(&(method, None)).map_or(Tier::Interpreter, DoorState::tier), loops)
+    }
+
     /// Stops using optimised code whose speculation has failed. Frames that are running it go on, guarded as before.
     pub(crate) fn invalidate(&self, code: &CompiledCode) {
         let (mut policy, door) = (self.policy.lock(), (code.plan.method, code.plan.osr));
