@@ -118,7 +118,10 @@ final class Env {
     }
 
     private int length(int odds) {
-        return wild(odds) ? (random.nextBoolean() ? random.nextInt(40) : random.nextInt(8, 12)) : 12 + random.nextInt(10);
+        if (!wild(odds)) {
+            return random.nextInt(12, 22);
+        }
+        return random.nextBoolean() ? random.nextInt(40) : random.nextInt(8, 12);
     }
 
     /** Chooses the inputs of one call. */

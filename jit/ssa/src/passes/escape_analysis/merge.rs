@@ -1,8 +1,8 @@
 //! Joins the heaps of a block's predecessors.
 //!
-//! The *roots* are the jump's arguments and the live names. A heap's *pattern* lists, breadth first, what its roots lead
-//! to. Objects are materialised until every predecessor has the same pattern. The objects at one position then become
-//! one, wherever they were allocated: equal patterns have the same sharing, so no comparison or store can tell.
+//! The *roots* are the jump's arguments and the live names. A heap's *pattern* lists, breadth first, what its roots
+//! lead to. Objects are materialised until every predecessor has the same pattern. The objects at one position then
+//! become one, wherever they were allocated: equal patterns have the same sharing, so no comparison or store can tell.
 
 use std::rc::Rc;
 

@@ -192,7 +192,10 @@ impl Attempt<'_> {
     /// The outcome of a test, if it is known.
     fn outcome(&mut self, heap: &Heap, mut test: Test, old: &[Value]) -> Option<bool> {
         let contents: Vec<Content> = old.iter().map(|&old| self.content(heap, old)).collect();
-        let is_unique = |content: &Content| matches!(*content, Content::Virtual(object) if heap.objects[object].form.boxing.is_none());
+        let is_unique = |content: &Content| match *content {
+            Content::Virtual(object) => heap.objects[object].form.boxing.is_none(),
+            Content::Real(_) => false,
+        };
         if let Test::Compare(Kind::Ref, condition) = test
             && (contents.iter().any(is_unique) || contents[0] == contents[1])
         {
