@@ -101,13 +101,13 @@ impl Lowering<'_> {
             return (array, offset);
         }
         // For `i + c` with a small positive `c`, an overflow would give a negative index, which has been ruled out. So
-        // the sum is exact, and `c` can go in the displacement.
+        // the sum is exact, and `c` can go in the displacement. With a negative `c` it is exact for an unsigned `i`.
         let node = &self.graph[index];
         let addend = (node.op == Op::Binary(BinaryOp::IAdd))
             .then(|| self.graph.integer(node.args[1]))
             .flatten()
-            .filter(|addend| (0..1 << 16).contains(addend));
-        let key @ (narrow, is_signed) = addend.map_or((index, false), |_| (node.args[0], true));
+            .filter(|addend| addend.abs() < 1 << 16);
+        let key @ (narrow, is_signed) = addend.map_or((index, false), |addend| (node.args[0], addend > 0));
         let narrow = self.get(narrow);
         let widen = || if is_signed { self.f.ins().sextend(I64, narrow) } else { self.f.ins().uextend(I64, narrow) };
         let index = *self.wide_indices.entry(key).or_insert_with(widen);

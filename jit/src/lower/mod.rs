@@ -306,6 +306,7 @@ impl Lowering<'_> {
         match op {
             Op::Param | Op::Const(_) | Op::Object(_) => unreachable!("{op:?} is in no block"),
             Op::Checkpoint(_) | Op::Virtual(_) | Op::KeepAlive => None,
+            Op::Copy => Some(self.get(args[0])),
             Op::Unary(op) => Some(self.unary(op, args[0])),
             Op::Binary(op) => Some(self.binary(op, args[0], args[1])),
             Op::Vector(storage, lanes) => self.vector_node(storage, lanes, args),

@@ -179,6 +179,8 @@ pub enum Op {
     Const(u64),
     Object(ObjectId),
 
+    /// `[constant]`, made once here instead of at each use.
+    Copy,
     Unary(UnaryOp),
     /// A divisor is not 0.
     Binary(BinaryOp),

@@ -182,6 +182,10 @@ impl<'a> Parser<'a> {
             (_, Some(Ok(long)), _) => self.graph.long(long),
             (.., Ok(double)) => self.graph.constant(Kind::Double, double.to_bits()),
             _ if name == "null" => self.graph.null(),
+            _ if name.starts_with('<') => {
+                let class = class(name.trim_matches(['<', '>']));
+                self.graph.object(ObjectId(class.0), class)
+            }
             _ => panic!("{name} is not defined"),
         };
         list(text).map(value).collect()

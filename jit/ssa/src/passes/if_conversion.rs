@@ -37,6 +37,13 @@ fn cost(graph: &Graph, node: Value) -> Option<u32> {
     }
 }
 
+/// If `result` adds something to `sum`, which is a block's parameter: the operation, and what it adds.
+fn addend(graph: &Graph, result: Value, sum: Value) -> Option<(BinaryOp, Value)> {
+    let Op::Binary(op @ (BinaryOp::IAdd | BinaryOp::LAdd)) = graph[result].op else { return None };
+    let position = graph[result].args.iter().position(|&arg| arg == sum && graph[sum].op == Op::Param)?;
+    Some((op, graph[result].args[1 - position]))
+}
+
 fn convert(graph: &mut Graph, block: Block) -> Option<()> {
     let End { flow: Flow::Branch(test @ Test::Compare(..)), targets, .. } = &graph[block].end else { return None };
     let (test, [yes, no]) = (*test, [&graph[targets[0]], &graph[targets[1]]]);
@@ -59,8 +66,19 @@ fn convert(graph: &mut Graph, block: Block) -> Option<()> {
     let params = graph[merge].params.clone();
     graph[block].nodes.extend(nodes);
     let select = |((a, b), param): ((Value, Value), Value)| {
-        let args: Args = operands.iter().copied().chain([a, b]).collect();
-        if a == b { a } else { graph.append(block, Node { op: Op::Select(test), args, ..graph[param] }) }
+        let select = |graph: &mut Graph, choices: [Value; 2]| {
+            let args: Args = operands.iter().copied().chain(choices).collect();
+            graph.append(block, Node { op: Op::Select(test), args, ..graph[param] })
+        };
+        // `sum + (test ? x : 0)` keeps the select off the path from one sum to the next.
+        let (op, sum, choices) = match (addend(graph, a, b), addend(graph, b, a)) {
+            _ if a == b => return a,
+            (Some((op, x)), _) => (op, b, [x, graph.constant(op.result(), 0)]),
+            (_, Some((op, x))) => (op, a, [graph.constant(op.result(), 0), x]),
+            _ => return select(graph, [a, b]),
+        };
+        let args = [sum, select(graph, choices)].into_iter().collect();
+        graph.append(block, Node { op: Op::Binary(op), args, ..graph[param] })
     };
     let args = choices.into_iter().zip(params).map(select).collect();
     graph[block].end = End::jump(merge, args);
@@ -90,6 +108,11 @@ mod tests {
     #[test]
     fn an_even_branch_becomes_a_select() {
         insta::assert_snapshot!(convert("ISub", 0.5));
+    }
+
+    #[test]
+    fn a_conditional_sum_selects_its_addend() {
+        insta::assert_snapshot!(convert("IAdd", 0.5));
     }
 
     #[test]

@@ -51,6 +51,8 @@ pub const UNROLLING: Pass = Pass { name: "unrolling", run: loops::unrolling::unr
 pub const PAIRING: Pass = Pass { name: "pairing", run: |graph, _| pairing::run(graph) };
 /// Moves a loop's test to its bottom.
 pub const ROTATION: Pass = Pass { name: "rotation", run: loops::rotation::rotate };
+/// Loads the addresses of constant objects in front of the loops that access them.
+pub const LOOP_CONSTANTS: Pass = Pass { name: "loop-constants", run: |graph, _| loops::constants::run(graph) };
 /// Gives up the states that were kept for loop passes.
 pub const DROP_CHECKPOINTS: Pass = Pass { name: "drop-checkpoints", run: |graph, _| clean_up::drop_checkpoints(graph) };
 
@@ -81,5 +83,6 @@ pub const OPTIMIZED: &[Pass] = &[
     UNROLLING,
     ROTATION,
     PAIRING,
+    LOOP_CONSTANTS,
     CLEAN_UP,
 ];

@@ -143,11 +143,11 @@ impl Counter {
         requirements
     }
 
-    /// If one side moves by a constant and the other stays: the first, its step, and the second.
+    /// If only one side moves: that side, the sign that its step should have, and the other side's value.
     pub fn against_limit(&self, graph: &Graph) -> Option<(Linear, i64, Value)> {
         match [self.low, self.high].map(|side| graph.integer(side.step)) {
-            [Some(step), Some(0)] => Some((self.low, step, self.high.first)),
-            [Some(0), Some(step)] => Some((self.high, step, self.low.first)),
+            [_, Some(0)] => Some((self.low, 1, self.high.first)),
+            [Some(0), _] => Some((self.high, -1, self.low.first)),
             _ => None,
         }
     }

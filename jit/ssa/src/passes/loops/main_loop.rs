@@ -8,7 +8,7 @@ use super::copy::{drop_marks, header_marks};
 use super::induction::Counter;
 use super::preheader::Preheader;
 use super::region::{Region, forwarder};
-use crate::{BinaryOp, Block, Condition, End, Graph, Kind, Op, Simplifier, Test, Value};
+use crate::{BinaryOp, Block, Condition, End, Graph, Kind, Op, Simplifier, Test, UnaryOp, Value};
 
 pub struct MainLoop {
     /// The header, which has the same parameters as the original's.
@@ -31,22 +31,24 @@ impl MainLoop {
     /// Changes no edge yet.
     pub fn new(front: &mut Preheader, region: &Region, counter: Counter, factor: usize) -> Option<Self> {
         let out = &mut front.out;
-        let (moving, step, limit) = counter.against_limit(out.graph)?;
+        let (moving, sign, limit) = counter.against_limit(out.graph)?;
         let (param, offset) = out.match_constant(IAdd, moving.value).unwrap_or((moving.value, 0));
         let position = out.graph[region.header].params.iter().position(|&other| other == param)?;
-        let ends_soon = match counter.condition {
-            Condition::Ne => false,
-            Condition::Lt if step.abs() == 1 => true,
-            _ => out.graph.integer(limit).is_some_and(|limit| i32::try_from(limit + step).is_ok()),
+        let ends_soon = match (counter.condition, out.graph.integer(moving.step), out.graph.integer(limit)) {
+            (Condition::Lt, Some(1 | -1), _) => true,
+            (Condition::Lt | Condition::Le, Some(step), Some(limit)) => i32::try_from(limit + step).is_ok(),
+            _ => false,
         };
 
         // The limit draws nearer by the other iterations' steps, but no further than the edge.
-        let reach = step * (factor as i64 - 1) - step.signum() * i64::from(counter.condition == Condition::Le);
-        i32::try_from(reach).ok()?;
         let (clamp, edge, condition) =
-            if step > 0 { (IMax, i32::MIN, Condition::Lt) } else { (IMin, i32::MAX, Condition::Gt) };
-        let clamped = out.with_integer(clamp, limit, i64::from(edge) + reach);
-        let limit = out.with_integer(ISub, clamped, reach);
+            if sign > 0 { (LMax, i32::MIN, Condition::Lt) } else { (LMin, i32::MAX, Condition::Gt) };
+        let [step, limit] = [moving.step, limit].map(|int| out.unary(UnaryOp::I2L, int));
+        let reach = out.with_integer(LMul, step, factor as i64 - 1);
+        let reach = out.with_integer(LSub, reach, if counter.condition == Condition::Le { sign } else { 0 });
+        let limit = out.binary(LSub, limit, reach);
+        let limit = out.with_integer(clamp, limit, edge.into());
+        let limit = out.unary(UnaryOp::L2I, limit);
 
         let remainder = (factor + 1) as f32 / 2.0 / region.runs_per_entry(out.graph, region.header);
         let share = (1.0 - remainder) / factor as f32;
@@ -61,16 +63,16 @@ impl MainLoop {
         }
         let value = out.with_integer(IAdd, out.graph[head].params[position], offset);
         out.enter(region.preheader);
-        Some(Self { head, share, remainder, value, condition, limit, edge, ends_soon })
+        let mut main = Self { head, share, remainder, value, condition, limit, edge, ends_soon };
+        main.only_if(out, moving.step, condition.swapped());
+        Some(main)
     }
 
-    /// Leaves every iteration to the original unless an invariant `int` is 0.
-    pub fn only_if_zero(&mut self, out: &mut Simplifier, objection: Value) {
-        if out.graph.integer(objection) != Some(0) {
-            let args = [objection, out.graph.int(0), self.limit, out.graph.int(self.edge)];
-            self.limit = out.add(Op::Select(Test::Compare(Kind::Int, Condition::Eq)), &args, Some(Kind::Int));
-            self.ends_soon = false;
-        }
+    /// Leaves every iteration to the original unless an invariant `int` compares so with 0.
+    pub fn only_if(&mut self, out: &mut Simplifier, value: Value, condition: Condition) {
+        let args = [value, out.graph.int(0), self.limit, out.graph.int(self.edge)];
+        let limit = out.add(Op::Select(Test::Compare(Kind::Int, condition)), &args, Some(Kind::Int));
+        self.ends_soon &= std::mem::replace(&mut self.limit, limit) == limit;
     }
 
     /// `body` takes the header's parameters, and its paths lead back to `head`.

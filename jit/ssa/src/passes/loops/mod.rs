@@ -3,6 +3,7 @@
 //! Loops stay tested at the top, as javac makes them, until the last of these passes. A pass that has changed the graph
 //! numbers values again, which folds what it has made redundant.
 
+pub mod constants;
 mod copy;
 pub mod division;
 pub mod hoisting;

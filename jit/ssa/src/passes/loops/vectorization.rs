@@ -64,7 +64,7 @@ fn vectorize(front: &mut Preheader, region: &Region) -> Option<()> {
     let copies = COPIES.into_iter().find(|&copies| repays(copies))?;
     let overlaps = kernel.overlaps(front)?;
     let mut main = MainLoop::new(front, region, counter, copies * lanes)?;
-    main.only_if_zero(&mut front.out, overlaps);
+    main.only_if(&mut front.out, overlaps, Condition::Eq);
     let frequency = front.out.graph[region.header].frequency * main.share;
     let body = forwarder(front.out.graph, main.head, frequency);
     kernel.emit(front, region, body, copies);
@@ -94,7 +94,7 @@ fn is_shift(op: Op) -> bool {
 impl Kernel {
     fn new(front: &mut Preheader, region: &Region, counter: Counter) -> Option<Self> {
         let graph = &*front.out.graph;
-        let direction = counter.against_limit(graph).map(|(_, step, _)| step).filter(|step| step.abs() == 1)?;
+        let direction = graph.integer(counter.against_limit(graph)?.0.step).filter(|step| step.abs() == 1)?;
         let is_test = |block: Block| matches!(counter.place, Place::Branch { block: test, .. } if test == block);
         region.blocks().all(|block| is_test(block) || graph[block].end.targets.len() == 1).then_some(())?;
         let body: Vec<Value> = region.blocks().flat_map(|block| graph[block].nodes.clone()).collect();

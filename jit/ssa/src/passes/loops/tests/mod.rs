@@ -134,3 +134,9 @@ fn a_poll_goes_only_from_a_loop_that_is_known_to_be_short() {
     let polls = ["100", "1000000", "n"].map(|limit| vm.optimize(&[POLLS], &counted(limit, "1", body)).contains("Poll"));
     assert_eq!(polls, [false, true, true]);
 }
+
+#[test]
+fn a_constant_table_is_loaded_once() {
+    let body = "element = LoadElement(Int) <Int[]>, i\nresult = LoadElement(Int) <Int[]>, element";
+    assert_snapshot!(optimize(&[LOOP_CONSTANTS], &counted("n", "1", body)));
+}
