@@ -176,6 +176,12 @@ impl Jit {
         is_ready
     }
 
+    /// The bytes of a method's optimised code, or 0 if it has none.
+    pub(crate) fn optimized_size(&self, method: MethodRef) -> usize {
+        let code = self.policy.lock().doors.get(&(method, None)).and_then(|state| state.optimized);
+        code.map_or(0, |code| code.placement.size)
+    }
+
     /// What to compile for a door that has been taken off the queue, and whether to speculate.
     pub(crate) fn plan(&self, door @ (method, osr): Door) -> Option<(Plan, bool)> {
         let mut policy = self.policy.lock();

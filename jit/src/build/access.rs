@@ -29,6 +29,11 @@ impl Outcome {
     }
 }
 
+/// Whether Java code can make instances of the class.
+pub(super) fn is_concrete(class: ClassRef) -> bool {
+    !class.access.intersects(AccessFlags::ABSTRACT | AccessFlags::INTERFACE) && class != vm().known().class
+}
+
 /// The one class that a profile has seen.
 fn only_class(profile: &TypeProfile) -> Option<ClassRef> {
     let mut seen = profile.seen();
@@ -125,25 +130,11 @@ impl Builder<'_> {
 
             Insn::New { class: index, .. } => {
                 let resolved = class.resolved_class(index);
-                let is_ready = |new: &ClassRef| {
-                    new.is_initialized_for(scope.method)
-                        && !new.access.intersects(AccessFlags::ABSTRACT | AccessFlags::INTERFACE)
-                };
-                let (path, new, ty) = match resolved.filter(is_ready) {
-                    Some(new) if !new.hub().has_finalizer && new.hub().reference_strength.is_none() => {
-                        return self.throwing(
-                            scope,
-                            path,
-                            Op::New(class_id(new)),
-                            &[],
-                            Some(Kind::Ref),
-                            Type::exactly(class_id(new)),
-                        );
-                    }
-                    Some(new) => (path, self.address(new.address()), Type::exactly(class_id(new))),
-                    None => self.link(scope, path, resolved.is_some()).map(|(path, new, _)| (path, new, non_null))?,
-                };
-                self.call_routine(scope, path, &routines::new_instance, &[new], Kind::Ref, ty)
+                if let Some(new) = resolved.filter(|&new| new.is_initialized_for(scope.method) && is_concrete(new)) {
+                    return self.new_instance(scope, path, new);
+                }
+                let (path, new, _) = self.link(scope, path, resolved.is_some())?;
+                self.call_routine(scope, path, &routines::new_instance, &[new], Kind::Ref, non_null)
             }
             Insn::NewArray { length, element, .. } => {
                 let length = path.get(length);
@@ -193,6 +184,16 @@ impl Builder<'_> {
             }
             _ => unreachable!("{insn} touches no object"),
         }
+    }
+
+    pub(super) fn new_instance(&mut self, scope: &mut Scope, path: Path, class: ClassRef) -> Option<Outcome> {
+        let ty = Type::exactly(class_id(class));
+        // The collector has to know of these, so they must really be allocated.
+        if class.hub().has_finalizer || class.hub().reference_strength.is_some() {
+            let class = self.address(class.address());
+            return self.call_routine(scope, path, &routines::new_instance, &[class], Kind::Ref, ty);
+        }
+        self.throwing(scope, path, Op::New(class_id(class)), &[], Some(Kind::Ref), ty)
     }
 
     pub(super) fn new_array(

@@ -6,6 +6,7 @@ use cortado_runtime::class::Hints;
 use cortado_ssa::{Kind, Op, Value};
 
 use super::{Builder, Caller, Outcome, Path, Scope};
+use crate::jit;
 use crate::queries::method_id;
 
 /// No more than the call itself would take.
@@ -15,6 +16,8 @@ const BASELINE_DEPTH: u32 = 3;
 const WARM_SIZE: usize = 24;
 const HOT_SIZE: usize = 160;
 const RECURSIVE_SIZE: usize = 40;
+/// A method whose own optimised code has more bytes than this gains little from being copied, and takes long to.
+const COMPILED_SIZE: usize = 5000;
 const MAX_DEPTH: u32 = 14;
 /// Calls for each entry to the unit.
 const WARM_FREQUENCY: f32 = 0.005;
@@ -73,6 +76,7 @@ impl Builder<'_> {
                     && used < HOT_BUDGET / 3
             }
             _ if recursions > 4 => false,
+            _ if size > TRIVIAL_SIZE && jit().optimized_size(method) > COMPILED_SIZE * bonus * bonus => false,
             ..=TRIVIAL_SIZE => used < FORCED_BUDGET / 2,
             _ if size <= WARM_SIZE * bonus && frequency >= WARM_FREQUENCY => used < SMALL_BUDGET,
             _ => size <= HOT_SIZE * bonus && frequency >= HOT_FREQUENCY && used + 3 * size < HOT_BUDGET * bonus,

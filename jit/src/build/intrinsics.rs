@@ -12,7 +12,7 @@ use cortado_ssa::{
     Alias, Atomic, BinaryOp, Boxing, Condition, Kind, Null, Op, Routine, Storage, Test, Type, UnaryOp, Value, Writes,
 };
 
-use super::access::{done, giving};
+use super::access::{done, giving, is_concrete};
 use super::{Builder, Outcome, Path, Scope};
 use crate::queries::{class_id, class_of_id};
 use crate::support::kernels::{self, Kernel};
@@ -102,6 +102,15 @@ impl Builder<'_> {
                 let args = [args[0], self.char_offset(args[1]), args[2]];
                 self.effect(&mut path, Op::StoreRaw { storage: Storage::Char, is_volatile: false }, &args, None);
                 done(path)
+            }
+            ("jdk/internal/misc/Unsafe", "allocateInstance", _) => {
+                let class = known_class(1).filter(|class| class.is_initialized() && is_concrete(*class));
+                let Some(class) = class else { return Err(path) };
+                self.new_instance(scope, path, class)
+            }
+            ("java/lang/Class", "isAssignableFrom", Some(class)) if known_class(1).is_some() => {
+                let is_subtype = known_class(1).is_some_and(|other| other.is_subtype_of(class));
+                giving(path, self.out.graph.int(is_subtype.into()))
             }
             ("java/math/BigInteger", "multiplyToLen", _) if self.out.graph.bits(args[4]).is_some() => {
                 let length = self.out.binary(BinaryOp::IAdd, args[1], args[3]);

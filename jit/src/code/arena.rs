@@ -1,16 +1,16 @@
-//! Memory for code. One file is mapped twice, to write through one view and run through the other, so that functions
-//! pack tightly and no page is ever both writable and executable.
+//! Memory for code. It is mapped twice, to write through one view and run through the other, so that functions
+//! pack tightly and no page is ever both writable and executable. The memory is anonymous because `perf`
+//! uses a map of names only for such memory.
 
-use std::fs::File;
+use std::ffi::c_void;
 use std::io;
-use std::os::fd::FromRawFd;
 use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering};
 
 use cranelift_codegen::Context;
 use cranelift_codegen::isa::OwnedTargetIsa;
 use cranelift_jit::{BranchProtection, JITBuilder, JITMemoryKind, JITMemoryProvider, JITModule};
 use cranelift_module::{Module, ModuleError, ModuleReloc, ModuleResult, default_libcall_names};
-use memmap2::{Mmap, MmapOptions, MmapRaw};
+use memmap2::{MmapOptions, MmapRaw};
 use parking_lot::Mutex;
 
 use super::CompiledCode;
@@ -20,8 +20,8 @@ const SIZE: usize = 512 << 20;
 const GRANULE: usize = 64;
 
 pub struct Arena {
-    writable: MmapRaw,
-    executable: Mmap,
+    writable: usize,
+    executable: usize,
     used: AtomicUsize,
     /// For each granule, a pointer to the code that covers it.
     owners: MmapRaw,
@@ -46,7 +46,7 @@ impl JITMemoryProvider for Provider {
         let size = (size + 1).next_multiple_of(GRANULE);
         let claim = |used: usize| Some(used + size).filter(|&end| end <= SIZE);
         let offset = self.0.used.fetch_update(Ordering::Relaxed, Ordering::Relaxed, claim);
-        Ok(self.0.writable.as_mut_ptr().wrapping_add(offset.map_err(|_| io::Error::other("the code arena is full"))?))
+        Ok((self.0.writable + offset.map_err(|_| io::Error::other("the code arena is full"))?) as *mut u8)
     }
 
     unsafe fn free_memory(&mut self) {}
@@ -58,17 +58,22 @@ impl JITMemoryProvider for Provider {
 
 impl Arena {
     pub fn new() -> io::Result<Self> {
-        // SAFETY: the name is a C string, and the descriptor is new and so ours alone.
-        let file = match unsafe { libc::memfd_create(c"cortado-code".as_ptr(), libc::MFD_CLOEXEC) } {
-            -1 => return Err(io::Error::last_os_error()),
-            // SAFETY: as above.
-            descriptor => unsafe { File::from_raw_fd(descriptor) },
+        let check =
+            |view: *mut c_void| if view == libc::MAP_FAILED { Err(io::Error::last_os_error()) } else { Ok(view) };
+        let flags = libc::MAP_SHARED | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
+        // SAFETY: both mappings are new. Remapping no bytes of a shared mapping makes a second view of its pages.
+        let (writable, executable) = unsafe {
+            let writable =
+                check(libc::mmap(std::ptr::null_mut(), SIZE, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0))?;
+            let executable = check(libc::mremap(writable, 0, SIZE, libc::MREMAP_MAYMOVE))?;
+            if libc::mprotect(executable, SIZE, libc::PROT_READ | libc::PROT_EXEC) != 0 {
+                return Err(io::Error::last_os_error());
+            }
+            (writable as usize, executable as usize)
         };
-        file.set_len(SIZE as u64)?;
         Ok(Self {
-            writable: MmapOptions::new().map_raw(&file)?,
-            // SAFETY: bytes are written only before the function that they belong to is published.
-            executable: unsafe { MmapOptions::new().map_exec(&file) }?,
+            writable,
+            executable,
             used: AtomicUsize::new(0),
             owners: MmapOptions::new().len(SIZE / GRANULE * size_of::<usize>()).no_reserve_swap().map_anon()?.into(),
             codes: Mutex::default(),
@@ -87,12 +92,12 @@ impl Arena {
             buffer.relocs().iter().map(|reloc| ModuleReloc::from_mach_reloc(reloc, &context.func, id)).collect();
         module.define_function_bytes(id, GRANULE as u64, buffer.data(), &relocations)?;
         module.finalize_definitions()?;
-        let offset = module.get_finalized_function(id) as usize - self.writable.as_ptr() as usize;
-        Ok(Placement { start: self.executable.as_ptr() as usize + offset, size: buffer.data().len() })
+        let offset = module.get_finalized_function(id) as usize - self.writable;
+        Ok(Placement { start: self.executable + offset, size: buffer.data().len() })
     }
 
     fn owner(&self, address: usize) -> Option<&AtomicPtr<CompiledCode>> {
-        let offset = Some(address.wrapping_sub(self.executable.as_ptr() as usize)).filter(|&offset| offset < SIZE)?;
+        let offset = Some(address.wrapping_sub(self.executable)).filter(|&offset| offset < SIZE)?;
         // SAFETY: the table has an aligned, zeroed word for each granule.
         Some(unsafe { &*self.owners.as_ptr().cast::<AtomicPtr<CompiledCode>>().add(offset / GRANULE) })
     }

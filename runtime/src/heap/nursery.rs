@@ -9,6 +9,8 @@ use super::large;
 use crate::memory::PAGE;
 
 const INITIAL_EDEN: usize = 4 << 20;
+/// About what a processor's last-level cache keeps.
+const CACHED_EDEN: usize = 12 << 20;
 const MAX_EDEN: usize = 256 << 20;
 /// Room for any object that is not large.
 pub const MIN_EDEN: usize = large::THRESHOLD;
@@ -74,10 +76,11 @@ impl Nursery {
 
     /// Learns from a minor collection that copied `copied` bytes.
     pub fn adapt(&mut self, copied: usize) {
+        // Beyond the cache every allocation misses, so it takes much more copying to make growth pay.
+        let (grow, shrink) = if self.wanted < CACHED_EDEN { (48, 512) } else { (8, 32) };
         let wanted = match self.eden().len().max(self.wanted) / copied.max(1) {
-            0..4 => 4 * self.wanted,
-            4..32 => 2 * self.wanted,
-            32..512 => self.wanted,
+            allocated_per_copied if allocated_per_copied < grow => 2 * self.wanted,
+            allocated_per_copied if allocated_per_copied < shrink => self.wanted,
             _ => self.wanted - self.wanted / 8,
         };
         self.wanted = wanted.next_multiple_of(PAGE).clamp(self.bounds.start, self.bounds.end);
