@@ -11,8 +11,8 @@ use crate::support::routines;
 
 /// A branch must have run this often for a side that it never took to be left out.
 const MATURE: u32 = 16;
-/// The probability given to a side that was never taken but is compiled all the same.
-const UNSEEN: f32 = 0.001;
+/// Keeps the rarer side of a branch from rounding to a frequency of 0.
+const MIN_PROBABILITY: f32 = 1e-6;
 
 impl<'a> Scope<'a> {
     pub(super) fn record(&self) -> Record<'a> {
@@ -107,7 +107,7 @@ impl Builder<'_> {
             if holds { (Some(path), None) } else { (None, Some(path)) }
         } else {
             let probability = (taken as f32 + 0.5) / (taken as f32 + not_taken as f32 + 1.0);
-            self.split(path, test, args, probability.clamp(UNSEEN, 1.0 - UNSEEN))
+            self.split(path, test, args, probability.clamp(MIN_PROBABILITY, 1.0 - MIN_PROBABILITY))
         };
         if let Some(yes) = yes {
             self.count(scope, &yes, offset_of!(BranchProfile, taken));

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Lowering, UNREACHABLE, type_of};
 use crate::queries::method_of_id;
-use crate::support::{ExitPoint, ExitState, Source, VirtualObject, routines};
+use crate::support::{ExitFrame, ExitPoint, ExitState, Source, VirtualObject, routines};
 
 /// One block for each distinct state. It takes the number of the guard that failed.
 #[derive(Default)]
@@ -86,11 +86,8 @@ impl Lowering<'_> {
         let mut sources = sources.into_iter();
         let sites: Vec<_> = self.graph.call_chain(layout.site).collect();
         for (site, registers) in sites.iter().rev().zip(&layout.frames) {
-            description.state.frames.push((
-                method_of_id(site.method),
-                site.at,
-                registers.iter().copied().zip(&mut sources).collect(),
-            ));
+            let registers = registers.iter().copied().zip(&mut sources).collect();
+            description.state.frames.push(ExitFrame { method: method_of_id(site.method), at: site.at, registers });
         }
         description.state.exception = sources.next();
         description

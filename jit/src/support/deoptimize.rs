@@ -36,6 +36,12 @@ pub struct VirtualObject {
     pub cache: Option<Source>,
 }
 
+pub struct ExitFrame {
+    pub method: MethodRef,
+    pub at: InsnIndex,
+    pub registers: Vec<(Reg, Source)>,
+}
+
 /// The interpreter's frames at an exit. Several guards may share one.
 #[derive(Default)]
 pub struct ExitState {
@@ -44,7 +50,7 @@ pub struct ExitState {
     /// Each after those that it refers to.
     pub objects: Vec<VirtualObject>,
     /// The outermost first.
-    pub frames: Vec<(MethodRef, InsnIndex, Vec<(Reg, Source)>)>,
+    pub frames: Vec<ExitFrame>,
     pub exception: Option<Source>,
 }
 
@@ -123,7 +129,7 @@ impl ExitState {
         if let Some(exception) = self.exception.and_then(|source| value(source, &objects).reference()) {
             let _ = thread.throw_object(exception);
         }
-        let frame = |&(method, at, ref registers): &(MethodRef, InsnIndex, Vec<(Reg, Source)>)| ResumedFrame {
+        let frame = |&ExitFrame { method, at, ref registers }: &ExitFrame| ResumedFrame {
             method,
             at,
             registers: registers.iter().map(|&(reg, source)| (reg, value(source, &objects).to_bits())).collect(),

@@ -8,7 +8,7 @@ pub mod routines;
 use cortado_runtime::arch::{ArgumentRegisters, Incoming, Returned};
 use cortado_runtime::stack::FrameRecord;
 use cortado_runtime::{Kind, MethodRef, Thread, interp};
-pub use deoptimize::{ExitPoint, ExitState, Source, VirtualObject};
+pub use deoptimize::{ExitFrame, ExitPoint, ExitState, Source, VirtualObject};
 pub use link_site::{LinkSite, VOLATILE_FLAG};
 
 use crate::arch::SavedRegisters;

@@ -1,0 +1,243 @@
+//! What the compiler does in the default mode, read from the event stream.
+//!
+//! Compilation runs in the background, so a program cannot count on having been compiled after any fixed amount of
+//! work. Instead its stderr goes to a file, and it keeps working until it reads there of the event that it needs.
+
+mod support;
+
+use std::fs::{self, File};
+
+use support::{Program, cortado};
+
+/// `Log.has(text)` says whether the VM has logged `text`, and gives up after a few minutes. `Log.mark` adds a line.
+const LOG: &str = r#"
+import java.nio.file.*;
+
+class Log {
+    static final long DEADLINE = System.nanoTime() + 240_000_000_000L;
+
+    static boolean has(String text) throws Exception {
+        if (System.nanoTime() > DEADLINE) throw new AssertionError("never logged: " + text);
+        return Files.readString(Path.of("events")).contains(text);
+    }
+
+    static void mark(String name) {
+        System.err.println("[mark] " + name);
+    }
+}
+"#;
+
+struct Trace {
+    stdout: String,
+    events: String,
+}
+
+impl Trace {
+    fn of(main: &str, options: &[&str]) -> Self {
+        let program = Program::compile_files(&[("Main.java", main), ("Log.java", LOG)]);
+        let log = program.folder().join("events");
+        let mut command = cortado();
+        command.current_dir(program.folder()).stderr(File::create(&log).unwrap());
+        let output =
+            command.args(["-XX:+FatalCompileErrors", "-XX:+VerifyIR"]).args(options).arg("Main").output().unwrap();
+        let trace =
+            Self { stdout: String::from_utf8(output.stdout).unwrap(), events: fs::read_to_string(log).unwrap() };
+        assert!(output.status.success(), "{:?}\n{}", output.status, trace.matching(&["Main"]).join("\n"));
+        trace
+    }
+
+    /// The events that contain all of `parts`.
+    fn matching(&self, parts: &[&str]) -> Vec<&str> {
+        self.events.lines().filter(|line| parts.iter().all(|part| line.contains(part))).collect()
+    }
+
+    /// The part of the trace between two marks.
+    fn between(&self, first: &str, last: &str) -> Self {
+        let (_, rest) = self.events.split_once(&format!("[mark] {first}\n")).expect("the first mark");
+        let (events, _) = rest.split_once(&format!("[mark] {last}\n")).expect("the last mark");
+        Self { stdout: String::new(), events: events.into() }
+    }
+
+    #[track_caller]
+    fn assert_count(&self, parts: &[&str], count: usize) {
+        assert_eq!(
+            self.matching(parts).len(),
+            count,
+            "events with {parts:?} among:\n{}",
+            self.matching(&["Main"]).join("\n")
+        );
+    }
+}
+
+/// A program in which `Main.visit(boolean)` is warmed, with `false`, to baseline code and no further, before `then`.
+///
+/// Optimised code may cut off a path that never ran, so the calls stop short of that tier and wait for the compiler.
+fn warmed(members: &str, then: &str) -> String {
+    format!(
+        r#"
+        public class Main {{
+            {members}
+
+            public static void main(String[] args) throws Exception {{
+                for (int i = 0; i < 1500; i++) visit(false);
+                while (!Log.has("compiled baseline Main.visit")) Thread.sleep(5);
+                Log.mark("warm");
+                {then}
+                Log.mark("done");
+            }}
+        }}"#
+    )
+}
+
+#[test]
+fn a_hot_loop_enters_native_code_in_the_middle_of_its_method() {
+    let main = r#"
+        public class Main {
+            public static void main(String[] args) throws Exception {
+                long sum = 0, i = 0;
+                double half = 0;
+                String kept = new String("kept");
+                for (; i % 4096 != 0 || !Log.has("entered optimized Main.main"); i++) {
+                    sum += i;
+                    half += 0.5;
+                }
+                System.out.println((sum == i * (i - 1) / 2) + " " + (half == i / 2.0) + " " + kept);
+            }
+        }"#;
+    let trace = Trace::of(main, &["-Xlog:jit"]);
+    assert_eq!(trace.stdout, "true true kept\n");
+    assert!(!trace.matching(&["[jit] entered optimized Main.main", " osr@"]).is_empty());
+}
+
+#[test]
+fn compiled_code_resolves_a_call_a_field_and_a_class_once_each_and_stays_compiled() {
+    let members = r#"
+        static class Callee { static int twice(int x) { return 2 * x; } }
+        static class Holder { static int value = 21; }
+        static class Fresh {}
+        static Object made;
+
+        static int visit(boolean rare) {
+            if (!rare) return 0;
+            made = new Fresh();
+            return Callee.twice(Holder.value);
+        }"#;
+    let then = "for (int i = 0; i < 3; i++) System.out.println(visit(true));";
+    let trace = Trace::of(&warmed(members, then), &["-Xlog:jit,link"]);
+    assert_eq!(trace.stdout, "42\n42\n42\n");
+
+    let visits = trace.between("warm", "done");
+    for subject in ["class Main$Fresh", "field Main$Holder.value", "method Main$Callee.twice(I)I"] {
+        visits.assert_count(&["[link] resolved Main #", subject], 1);
+        // Only compiled code patches, and the last of these sites is reached only through the others.
+        visits.assert_count(&["[jit] patched Main.visit", subject], 1);
+    }
+    trace.assert_count(&["[jit] deoptimized", "Main.visit"], 0);
+    trace.assert_count(&["[jit] compiled", "Main.visit"], 1);
+}
+
+#[test]
+fn eight_threads_race_through_one_unresolved_site() {
+    // The initialiser does not finish until the other seven threads are waiting for it, at the compiled site.
+    let members = r#"
+        static final Thread[] threads = new Thread[8];
+        static int initializations;
+
+        static class Slow {
+            static int value;
+            static {
+                initializations++;
+                for (Thread other : threads) {
+                    while (!java.util.Arrays.toString(other.getStackTrace()).contains("Main.visit")) Thread.yield();
+                }
+                value = 42;
+            }
+        }
+
+        static int visit(boolean rare) {
+            return rare ? Slow.value : 0;
+        }"#;
+    let then = r#"
+        int[] seen = new int[threads.length];
+        for (int i = 0; i < threads.length; i++) {
+            int index = i;
+            threads[i] = new Thread(() -> seen[index] = visit(true));
+        }
+        for (Thread thread : threads) thread.start();
+        for (Thread thread : threads) thread.join();
+        System.out.println(initializations + " " + java.util.Arrays.toString(seen));"#;
+    let trace = Trace::of(&warmed(members, then), &["-Xlog:jit,link"]);
+    assert_eq!(trace.stdout, "1 [42, 42, 42, 42, 42, 42, 42, 42]\n");
+
+    let race = trace.between("warm", "done");
+    race.assert_count(&["[link] resolved Main #", "field Main$Slow.value"], 1);
+    race.assert_count(&["[jit] patched Main.visit", "field Main$Slow.value"], 1);
+    trace.assert_count(&["[jit] deoptimized", "Main.visit"], 0);
+}
+
+#[test]
+fn a_collection_moves_objects_that_compiled_frames_hold() {
+    let members = r#"
+        static volatile Object garbage;
+        static boolean full;
+
+        static int visit(boolean collect) {
+            int[] numbers = {1, 2, 3};
+            StringBuilder text = new StringBuilder("held");
+            if (collect) {
+                if (full) System.gc();
+                else for (int i = 0; i < 100; i++) garbage = new byte[200_000];
+            }
+            return numbers[2] + text.length();
+        }"#;
+    let then = "System.out.println(visit(true)); full = true; System.out.println(visit(true));";
+    let trace = Trace::of(&warmed(members, then), &["-Xlog:jit,gc", "-XX:+VerifyHeap"]);
+    assert_eq!(trace.stdout, "7\n7\n");
+
+    let visit = trace.between("warm", "done");
+    for collection in ["[gc] minor", "[gc] full"] {
+        assert!(!visit.matching(&[collection, ", 2 moved from compiled frames"]).is_empty(), "{}", visit.events);
+    }
+}
+
+#[test]
+fn a_failed_speculation_deoptimises_through_an_inlined_frame_and_is_not_repeated() {
+    let main = r#"
+        public class Main {
+            static int inner(int x) { return x < 0 ? -x : x + 1; }
+            static long outer(int x, long kept) { return inner(x) + kept; }
+            static void warm() { for (int i = 0; i < 20_000; i++) outer(i, i); }
+
+            public static void main(String[] args) {
+                for (int round = 0; round < 3; round++) {
+                    warm();
+                    System.out.println(outer(-5, 1L << 40));
+                }
+            }
+        }"#;
+    let trace = Trace::of(main, &["-Xlog:jit", "-Xbatch"]);
+    assert_eq!(trace.stdout, "1099511627781\n".repeat(3));
+    trace.assert_count(&["[jit] deoptimized optimized Main.outer", "untaken-path at Main.inner"], 1);
+}
+
+#[test]
+fn a_long_interpreted_loop_uses_no_native_stack() {
+    let main = r#"
+        public class Main {
+            static int step(int x) { return x % 3 == 0 ? x / 3 : x + 1; }
+
+            public static void main(String[] args) {
+                long sum = 0;
+                Object[] box = new Object[1];
+                for (int i = 0; i < 3_000_000; i++) {
+                    box[0] = new int[] {step(i)};
+                    synchronized (box) { sum += ((int[]) box[0])[0]; }
+                }
+                System.out.println(sum);
+            }
+        }"#;
+    let expected: u64 = (0..3_000_000).map(|x| if x % 3 == 0 { x / 3 } else { x + 1 }).sum();
+    let trace = Trace::of(main, &["-Xint", "-Xss256k", "-Xlog:jit"]);
+    assert_eq!(trace.stdout, format!("{expected}\n"));
+    trace.assert_count(&["[jit]"], 0);
+}
