@@ -44,13 +44,16 @@ pub fn field_info(field: FieldRef) -> Field {
         is_static: field.is_static(),
         // The collector clears a referent behind the code's back.
         is_volatile: field.is_volatile() || field == vm().known().referent,
-        is_final: field.access.contains(AccessFlags::FINAL) && !is_changed_by_the_library(field),
+        is_final: keeps_its_first_value(field),
     }
 }
 
-/// Whether the field is `final` in name only.
-fn is_changed_by_the_library(field: FieldRef) -> bool {
-    matches!(&*field.class.name, "java/lang/System" | "java/lang/invoke/CallSite")
+/// Whether a field is `final` and nothing sets it behind its class's back, as serialisation libraries do to a program's
+/// own instance fields, and as the JDK does to `System.out` and a call site's target.
+fn keeps_its_first_value(field: FieldRef) -> bool {
+    field.access.contains(AccessFlags::FINAL)
+        && (field.is_static() || field.class.loader.is_boot() || has_trusted_finals(field.class))
+        && !matches!(&*field.class.name, "java/lang/System" | "java/lang/invoke/CallSite")
 }
 
 /// Whether reflection is barred from changing this class's final instance fields, or the JDK relies on it not to.
