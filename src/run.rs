@@ -72,16 +72,19 @@ fn make_compiler(options: &Options) -> Result<Option<&'static Jit>, cortado_jit:
 
 fn config(options: &Options, jdk: &Jdk) -> Config {
     let (memory, defaults) = (options.memory, Config::default());
-    let max_size = memory.max_heap.unwrap_or(defaults.heap.max_size.max(memory.initial_heap.unwrap_or(0)));
+    let share = || heap::Config::max_size_for(memory.machine, memory.heap_percentage);
+    let max_size = memory.max_heap.unwrap_or_else(|| share().max(memory.initial_heap.unwrap_or(0)));
     Config {
         heap: heap::Config {
             max_size,
             initial_size: memory.initial_heap.unwrap_or(defaults.heap.initial_size.min(max_size)),
             nursery_size: memory.nursery,
+            threads: memory.collector_threads,
             collect_every: options.debugging.collect_every,
             verify: options.debugging.verify_heap,
         },
         stack_size: memory.thread_stack.unwrap_or(defaults.stack_size),
+        processors: options.processors,
         approximate_math: !options.strict_math,
         release: jdk.release(options.enable_preview),
     }

@@ -52,7 +52,7 @@ impl Jit {
         let mut state = self.queue.state.lock();
         state.jobs.push((door, 0));
         // One core is left to the program.
-        let wanted = || std::thread::available_parallelism().map_or(1, |cores| (cores.get() - 1).clamp(1, MAX_THREADS));
+        let wanted = || (vm().processors() - 1).clamp(1, MAX_THREADS);
         if state.idle == 0 && (state.threads == 0 || state.jobs.len() == 8 * state.threads && state.threads < wanted())
         {
             let work = move || Thread::attach(STACK_SIZE, |thread| thread.in_native(|| self.work(thread)));

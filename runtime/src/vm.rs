@@ -1,6 +1,7 @@
 //! The state that all threads share.
 
 use std::fmt::Display;
+use std::num::NonZeroUsize;
 use std::sync::OnceLock;
 
 use cortado_classfile::{Release, Version};
@@ -34,6 +35,8 @@ pub struct Config {
     pub heap: heap::Config,
     /// The default size in bytes of each of a thread's two stacks, the interpreter's and the native one.
     pub stack_size: usize,
+    /// How many processors to assume, if not as many as the process may use.
+    pub processors: Option<NonZeroUsize>,
     /// Whether `Math.sin` and its kin may differ from `StrictMath` in the last bit.
     pub approximate_math: bool,
     /// The class files that programs may define.
@@ -45,6 +48,7 @@ impl Default for Config {
         Self {
             heap: heap::Config::default(),
             stack_size: 1 << 20,
+            processors: None,
             approximate_math: true,
             release: Release { major: Version::LATEST, preview: false },
         }
@@ -75,6 +79,7 @@ pub struct Vm {
     pub(crate) monitors: Monitors,
     pub(crate) strings: StringTable,
     pub(crate) known: OnceLock<Known>,
+    processors: OnceLock<usize>,
 }
 
 impl Vm {
@@ -101,7 +106,13 @@ impl Vm {
             monitors: Monitors::default(),
             strings: StringTable::default(),
             known: OnceLock::new(),
+            processors: OnceLock::new(),
         }))
+    }
+
+    pub fn processors(&self) -> usize {
+        let count = || self.config.processors.or_else(|| std::thread::available_parallelism().ok());
+        *self.processors.get_or_init(|| count().map_or(1, NonZeroUsize::get))
     }
 
     #[inline]

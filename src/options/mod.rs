@@ -17,6 +17,7 @@ mod words;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use cortado_classlib::assertions::Assertions;
@@ -53,6 +54,7 @@ pub struct Options {
     /// `-XX:-UseLibmIntrinsic`: `Math` gives the results of `StrictMath`.
     pub strict_math: bool,
     pub memory: Memory,
+    pub processors: Option<NonZeroUsize>,
     pub compilation: Compilation,
     pub log: Log,
     pub debugging: Debugging,
@@ -78,8 +80,12 @@ impl Stream {
 }
 
 /// Sizes in bytes. `None` leaves the choice to the VM.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Memory {
+    /// The machine's memory, and the heap's share of it where there is no `max_heap`.
+    pub machine: Option<usize>,
+    pub heap_percentage: Option<f64>,
+    pub collector_threads: Option<NonZeroUsize>,
     pub max_heap: Option<usize>,
     pub initial_heap: Option<usize>,
     pub nursery: Option<usize>,

@@ -167,6 +167,11 @@ pub fn count(value: &OsStr) -> Outcome<usize> {
     text(value)?.parse().map_err(|_| Refusal::Expected("a whole number"))
 }
 
+pub fn percentage(value: &OsStr) -> Outcome<f64> {
+    let number = text(value)?.parse().ok().filter(|number| (0.0..=100.0).contains(number));
+    number.ok_or(Refusal::Expected("a percentage from 0 to 100"))
+}
+
 /// A number of bytes, in decimal or hexadecimal, with an optional k, m, g or t.
 pub fn size(value: &OsStr) -> Outcome<usize> {
     let value = text(value)?.to_ascii_lowercase();

@@ -1,10 +1,12 @@
 //! Every option of the launcher: its spellings, its effect and its line of help. The first row that matches wins.
 
+use std::num::NonZeroUsize;
+
 use super::Mode;
 use super::Stream::{Stderr, Stdout};
 use super::declaration::Form::{Joined, Qualified, Separate, Switch, Toggle, Unsupported};
 use super::declaration::{Audience, Declaration, Form, Section};
-use super::settings::{Ending, count, heap_limit, optional_size, size, stack_size, store, text};
+use super::settings::{Ending, count, heap_limit, optional_size, percentage, size, stack_size, store, text};
 
 pub const SECTIONS: &[Section] = &[
     Section { title: "What to do", audience: Audience::Command, options: COMMANDS },
@@ -108,10 +110,16 @@ const MODULES: &[Declaration] = &[
 const MEMORY: &[Declaration] = &[
     option("-Xmx -XX:MaxHeapSize=", "the heap's limit, such as 512m or 4g",
         Joined("SIZE", |s, value| store(&mut s.options.memory.max_heap, heap_limit(value)))),
+    option("-XX:MaxRAMPercentage=", "the same as a share of the machine's or the container's memory",
+        Joined("N", |s, value| store(&mut s.options.memory.heap_percentage, percentage(value)))),
+    option("-XX:MaxRAM=", "the memory of which that is a share",
+        Joined("SIZE", |s, value| optional_size(value).map(|bytes| s.options.memory.machine = bytes))),
     option("-Xms -XX:InitialHeapSize=", "the heap's first size",
         Joined("SIZE", |s, value| optional_size(value).map(|bytes| s.options.memory.initial_heap = bytes))),
     option("-Xmn -XX:MaxNewSize=", "the nursery's size",
         Joined("SIZE", |s, value| optional_size(value).map(|bytes| s.options.memory.nursery = bytes))),
+    option("-XX:ParallelGCThreads=", "the most threads that share a collection",
+        Joined("N", |s, value| count(value).map(|n| s.options.memory.collector_threads = NonZeroUsize::new(n)))),
     option("-Xss", "each thread's stack size",
         Joined("SIZE", |s, value| stack_size(value, 1).map(|bytes| s.options.memory.thread_stack = bytes))),
     option("-XX:ThreadStackSize=", "the same in kilobytes",
@@ -134,6 +142,11 @@ const EXECUTION: &[Declaration] = &[
         Toggle(|s, on| s.options.compilation.batch = !on)),
     option("-XX:TieredStopAtLevel=", "0: interpreter; 1 to 3: baseline compiler; 4: all tiers",
         Joined("N", |s, level| s.stop_at_level(level))),
+    option("-XX:ActiveProcessorCount=", "how many processors the VM and the program are to assume",
+        Joined("N", |s, value| {
+            s.options.processors = if value == "-1" { None } else { NonZeroUsize::new(count(value)?) };
+            Ok(())
+        })),
     option("-Xlog", "log on stderr: jit, class, link, gc or all, with commas",
         Qualified("TOPICS", |s, topics| s.log(topics))),
     option("-verbose", "the same for class or gc",
@@ -186,15 +199,15 @@ const ACCEPTED: &[Declaration] = &[
             AutoCreateSharedArchive PrintWarnings UnlockDiagnosticVMOptions UnlockExperimentalVMOptions",
         "", Toggle(|_, _| {})),
     option("-XX:NewSize= -XX:NewRatio= -XX:SurvivorRatio= -XX:MaxTenuringThreshold= -XX:MinHeapSize= \
-            -XX:SoftMaxHeapSize= -XX:MinHeapFreeRatio= -XX:MaxHeapFreeRatio= -XX:MaxRAM= -XX:MaxGCPauseMillis= \
-            -XX:GCTimeRatio= -XX:ParallelGCThreads= -XX:ConcGCThreads= -XX:G1HeapRegionSize= -XX:G1ReservePercent= \
+            -XX:SoftMaxHeapSize= -XX:MinHeapFreeRatio= -XX:MaxHeapFreeRatio= -XX:MaxGCPauseMillis= \
+            -XX:GCTimeRatio= -XX:ConcGCThreads= -XX:G1HeapRegionSize= -XX:G1ReservePercent= \
             -XX:InitiatingHeapOccupancyPercent= -XX:SoftRefLRUPolicyMSPerMB= -XX:MetaspaceSize= \
             -XX:MaxMetaspaceSize= -XX:CompressedClassSpaceSize= -XX:InitialCodeCacheSize= -XX:ReservedCodeCacheSize= \
             -XX:CICompilerCount= -XX:CompileThreshold= -XX:MaxInlineLevel= -XX:MaxInlineSize= -XX:FreqInlineSize= \
             -XX:InlineSmallCode= -XX:LoopUnrollLimit= -XX:AutoBoxCacheMax= -XX:StringTableSize= -XX:UseAVX= \
-            -XX:ActiveProcessorCount= -XX:hashCode=",
+            -XX:hashCode=",
         "", Joined("N", |_, value| size(value).map(drop))),
-    option("-XX:InitialRAMPercentage= -XX:MinRAMPercentage= -XX:MaxRAMPercentage= -XX:CompileCommand= \
+    option("-XX:InitialRAMPercentage= -XX:MinRAMPercentage= -XX:CompileCommand= \
             -XX:CompileCommandFile= -XX:SharedArchiveFile= -XX:HeapDumpPath= -XX:ErrorFile= \
             -XX:NativeMemoryTracking= --illegal-access=",
         "", Joined("VALUE", |_, _| Ok(()))),

@@ -136,7 +136,7 @@ fn bytes_that_are_not_utf8_pass_through() {
 fn sizes_have_units() {
     let memory = options("-Xmx2G -Xms0 -Xmn0x1000 -XX:ThreadStackSize=512 Main").memory;
     let expected =
-        Memory { max_heap: Some(2 << 30), initial_heap: None, nursery: Some(4096), thread_stack: Some(512 << 10) };
+        Memory { max_heap: Some(2 << 30), nursery: Some(4096), thread_stack: Some(512 << 10), ..Memory::default() };
     assert_eq!(memory, expected);
 }
 

@@ -1,6 +1,5 @@
 //! `System`, `Runtime`, and the internal classes through which the library asks about its VM.
 
-use std::sync::LazyLock;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use cortado_runtime::{ClassRef, Exception, Local, Result, Thread, Value, vm};
@@ -24,10 +23,8 @@ pub(crate) fn since_epoch() -> Duration {
     SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default()
 }
 
-/// Heeds the affinity mask and the control group's quota.
 pub(crate) fn processors() -> i32 {
-    static COUNT: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
-    *COUNT as i32
+    vm().processors().try_into().unwrap_or(i32::MAX)
 }
 
 /// A performance counter. Nothing outside the process reads them, so it is plain memory that lasts for good.

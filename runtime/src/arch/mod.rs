@@ -8,8 +8,8 @@ compile_error!("Cortado runs on x86-64 Linux only");
 mod x86_64;
 
 use smallvec::SmallVec;
-pub(crate) use x86_64::stack_pointer;
 use x86_64::{FLOAT_ARGUMENTS, INTEGER_ARGUMENTS, trampoline};
+pub(crate) use x86_64::{count_ones, prefetch, stack_pointer};
 
 use crate::{Kind, Thread};
 

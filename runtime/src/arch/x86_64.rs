@@ -1,5 +1,6 @@
 //! The System V convention for x86-64. Compiled code keeps the current thread in `r15`.
 
+use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
 use std::arch::{asm, naked_asm};
 use std::mem::offset_of;
 
@@ -15,6 +16,25 @@ pub fn stack_pointer() -> usize {
     // SAFETY: this only reads a register.
     unsafe { asm!("mov {}, rsp", out(reg) pointer, options(nomem, nostack, preserves_flags)) };
     pointer
+}
+
+/// Starts to bring an address, which need not be mapped, into the cache.
+#[inline(always)]
+pub fn prefetch(address: usize) {
+    // SAFETY: a prefetch never faults.
+    unsafe { _mm_prefetch::<_MM_HINT_T0>(address as *const i8) };
+}
+
+/// `count_ones` as one instruction, which the target's baseline does not promise.
+#[inline(always)]
+pub fn count_ones(word: u64) -> usize {
+    if !is_x86_feature_detected!("popcnt") {
+        return word.count_ones() as usize;
+    }
+    let count;
+    // SAFETY: the processor has the instruction.
+    unsafe { asm!("popcnt {}, {}", lateout(reg) count, in(reg) word, options(pure, nomem, nostack)) };
+    count
 }
 
 /// Calls `function` with the given registers and `stack_len` words of stack arguments.

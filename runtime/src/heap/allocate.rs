@@ -1,5 +1,5 @@
-//! Allocation. Each thread bumps a pointer through a buffer of eden, which is zeroed when the thread takes it, so a
-//! new object needs only its header written.
+//! Allocation. Each thread bumps a pointer through a buffer of eden, which it zeroes a step ahead, so a new object
+//! needs only its header written.
 
 use std::cell::Cell;
 use std::ops::Range;
@@ -7,11 +7,15 @@ use std::sync::atomic::{Ordering, fence};
 
 use super::{Effort, Heap, Spaces, large};
 use crate::class::HubRef;
-use crate::object::{HUB_OFFSET, LENGTH_OFFSET, ObjRef};
-use crate::{ClassRef, Exception, Local, Result, Thread, Thrown, vm};
+use crate::object::{ELEMENTS_OFFSET, HUB_OFFSET, LENGTH_OFFSET, ObjRef};
+use crate::{ClassRef, Exception, Local, Result, Storage, Thread, Thrown, vm};
 
 /// Small enough to be still in the first-level cache when its objects are initialised.
-const BUFFER_SIZE: usize = 16 << 10;
+const STEP: usize = 16 << 10;
+/// A buffer is this part of eden, or one step if that is more.
+const BUFFERS_IN_EDEN: usize = 256;
+/// Other threads are not kept waiting while more than this is zeroed.
+const LONG_ZEROING: usize = 1 << 20;
 /// As on the reference.
 const MAX_ARRAY_LENGTH: i32 = i32::MAX - 2;
 /// Large arrays bring on a minor collection once they add up to this, or to the size of eden.
@@ -21,7 +25,9 @@ const LARGE_ALLOWANCE: usize = 16 << 20;
 #[repr(C)]
 pub(crate) struct Tlab {
     pub top: Cell<usize>,
+    /// The end of what is zeroed, and of the buffer.
     pub end: Cell<usize>,
+    limit: Cell<usize>,
     /// The bytes that the thread has been granted, less those that it gave up unused.
     granted: Cell<usize>,
 }
@@ -33,15 +39,33 @@ impl Tlab {
         (address + size <= self.end.get()).then(|| self.top.replace(address + size))
     }
 
-    pub(super) fn retire(&self) {
-        self.granted.update(|granted| granted - (self.end.take() - self.top.take()));
+    /// Zeroes more of the buffer, if it has room for `size` bytes, and takes those.
+    fn take_further(&self, size: usize) -> Option<usize> {
+        let needed = Some(self.top.get() + size).filter(|&needed| needed <= self.limit.get())?;
+        let end = needed.next_multiple_of(STEP).min(self.limit.get());
+        // SAFETY: the buffer is this thread's alone, and has no object beyond `end`.
+        unsafe { zero(self.end.replace(end)..end) };
+        self.take(size)
     }
+
+    /// Gives up the buffer. Returns whether there was one.
+    pub(super) fn retire(&self) -> bool {
+        self.granted.update(|granted| granted - (self.limit.take() - self.top.take()));
+        self.end.take() != 0
+    }
+}
+
+/// # Safety
+/// The memory must be the caller's alone.
+unsafe fn zero(range: Range<usize>) {
+    // SAFETY: the caller's promise.
+    unsafe { (range.start as *mut u8).write_bytes(0, range.len()) };
 }
 
 #[derive(Clone, Copy)]
 struct Request {
     size: usize,
-    is_array: bool,
+    is_large_array: bool,
     /// An exception that the VM is making may use the last of the budget, so that running out has a stack trace.
     for_exception: bool,
 }
@@ -55,26 +79,27 @@ struct Grant {
 impl Heap {
     /// `collected` says that a collection has just run, so that only the budget is a reason to refuse.
     fn grant(&self, spaces: &mut Spaces, request: Request, collected: bool) -> Option<Grant> {
-        let Request { size, is_array, for_exception } = request;
-        if self.budget(spaces) < if for_exception { BUFFER_SIZE } else { self.min_budget() } {
+        let Request { size, is_large_array, for_exception } = request;
+        if self.budget(spaces) < if for_exception { STEP } else { self.min_budget() } {
             return None;
         }
-        if is_array && size >= large::THRESHOLD {
+        if is_large_array {
             let (footprint, eden) = (large::footprint(size), spaces.nursery.eden_size());
             let due = spaces.large.young_bytes > 0 && spaces.large.young_bytes + footprint > eden.max(LARGE_ALLOWANCE);
             let reserved = spaces.nursery.eden().len() + self.min_budget();
             if (due && !collected) || footprint + reserved > self.max_size().saturating_sub(spaces.tenured()) {
                 return None;
             }
-            let (address, dirty) = spaces.large.allocate(size, spaces.old.top + 2 * eden + self.min_budget())?;
+            let lowest = spaces.old.highest_used().max(spaces.old.top + 2 * eden + self.min_budget());
+            let (address, dirty) = spaces.large.allocate(size, lowest)?;
             return Some(Grant { memory: address..address + size, dirty });
         }
         let stress = self.config.collect_every;
         if !collected && stress.is_some_and(|bytes| spaces.nursery.eden().len() >= bytes) {
             return None;
         }
-        let preferred =
-            if size > BUFFER_SIZE / 4 { size } else { stress.map_or(BUFFER_SIZE, |bytes| BUFFER_SIZE.min(bytes & !7)) };
+        let buffer = (spaces.nursery.eden_size() / BUFFERS_IN_EDEN / STEP).max(1) * STEP;
+        let preferred = if size > buffer / 4 { size } else { stress.map_or(buffer, |bytes| buffer.min(bytes & !7)) };
         spaces.nursery.take(size, preferred).map(|memory| Grant { dirty: memory.clone(), memory })
     }
 }
@@ -112,7 +137,7 @@ impl Thread {
     pub fn new_instance(&self, class: ClassRef) -> Result<Local> {
         let hub = class.hub();
         assert!(hub.instance_size > 0, "{class} has no instances");
-        let object = self.root(initialize(self.allocate(hub.instance_size as usize, false)?, hub, None));
+        let object = self.root(initialize(self.allocate(hub.instance_size as usize)?, hub, None));
         if hub.has_finalizer {
             vm().library.register_finalizer(self, object)?;
         }
@@ -125,22 +150,58 @@ impl Thread {
         assert!(hub.is_array(), "{class} is not an array class");
         match length {
             ..0 => Err(self.throw(Exception::NegativeArraySize, length)),
-            0..=MAX_ARRAY_LENGTH => {
-                let address = self.allocate(hub.array_size(length as usize), true)?;
-                Ok(self.root(initialize(address, hub, Some(length as usize))))
-            }
+            0..=MAX_ARRAY_LENGTH => match hub.array_size(length as usize) {
+                size @ large::THRESHOLD.. => self.new_large_array(hub, length as usize, size),
+                size => Ok(self.root(initialize(self.allocate(size)?, hub, Some(length as usize)))),
+            },
             _ => Err(self.throw(Exception::OutOfMemory, "Requested array size exceeds VM limit")),
         }
     }
 
-    #[inline]
-    fn allocate(&self, size: usize, is_array: bool) -> Result<usize> {
-        self.tlab.take(size).map_or_else(|| self.allocate_slowly(size, is_array), Ok)
+    fn new_large_array(&self, hub: HubRef, length: usize, size: usize) -> Result<Local> {
+        let Grant { memory, dirty } = self.obtain(size, true)?;
+        let elements = memory.start + ELEMENTS_OFFSET;
+        let dirty = dirty.start.max(elements)..dirty.end;
+        // SAFETY: the memory is this thread's alone. It does not move, and a collection reads no element of a `long[]`.
+        unsafe {
+            zero(memory.start..elements);
+            if dirty.len() < LONG_ZEROING {
+                zero(dirty);
+            } else {
+                let longs = vm().known().array_of(Storage::Long).hub();
+                self.root(initialize(memory.start, longs, Some((memory.end - elements) / size_of::<i64>())));
+                self.blocking(|| zero(dirty));
+            }
+        }
+        Ok(self.root(initialize(memory.start, hub, Some(length))))
     }
 
-    fn allocate_slowly(&self, size: usize, is_array: bool) -> Result<usize> {
+    #[inline]
+    fn allocate(&self, size: usize) -> Result<usize> {
+        self.tlab.take(size).map_or_else(|| self.allocate_slowly(size), Ok)
+    }
+
+    fn allocate_slowly(&self, size: usize) -> Result<usize> {
+        if let Some(address) = self.tlab.take_further(size) {
+            return Ok(address);
+        }
+        let Grant { memory, dirty } = self.obtain(size, false)?;
+        if memory.len() == size {
+            // SAFETY: the memory is this thread's alone, and no collection can run before its next safepoint.
+            unsafe { zero(dirty) };
+            return Ok(memory.start);
+        }
+        self.tlab.retire();
+        self.tlab.top.set(memory.start);
+        self.tlab.end.set(memory.start);
+        self.tlab.limit.set(memory.end);
+        Ok(self.tlab.take_further(size).expect("the buffer has room"))
+    }
+
+    /// Collects if need be.
+    fn obtain(&self, size: usize, is_large_array: bool) -> Result<Grant> {
         let heap = &vm().heap;
-        let request = Request { size, is_array, for_exception: self.nested_faults.get() > 0 };
+        let request = Request { size, is_large_array, for_exception: self.nested_faults.get() > 0 };
         let grant = heap.grant(&mut heap.spaces.lock(), request, false);
         let grant = grant.or_else(|| {
             self.stop_world(|threads| {
@@ -154,21 +215,14 @@ impl Thread {
                 })
             })
         });
-        let Grant { memory, dirty } = grant.ok_or_else(|| self.out_of_memory())?;
-        // SAFETY: the memory is this thread's alone, and no collection can run before its next safepoint.
-        unsafe { (dirty.start as *mut u8).write_bytes(0, dirty.len()) };
-        self.tlab.granted.update(|granted| granted + memory.len());
-        if memory.len() > size {
-            self.tlab.retire();
-            self.tlab.top.set(memory.start + size);
-            self.tlab.end.set(memory.end);
-        }
-        Ok(memory.start)
+        let grant = grant.ok_or_else(|| self.out_of_memory())?;
+        self.tlab.granted.update(|granted| granted + grant.memory.len());
+        Ok(grant)
     }
 
     /// The bytes of all the objects that the thread has made. It must be the current thread, or stopped.
     pub fn allocated_bytes(&self) -> usize {
-        self.tlab.granted.get() - (self.tlab.end.get() - self.tlab.top.get())
+        self.tlab.granted.get() - (self.tlab.limit.get() - self.tlab.top.get())
     }
 
     fn out_of_memory(&self) -> Thrown {

@@ -4,6 +4,7 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::cards;
 use crate::memory::{self, PAGE};
@@ -12,8 +13,8 @@ use crate::object::ObjRef;
 /// Precedes each array.
 #[repr(C, align(64))]
 pub struct Prefix {
-    pub young: bool,
-    pub marked: bool,
+    pub young: AtomicBool,
+    pub marked: AtomicBool,
 }
 
 /// Arrays of at least this many bytes are large.
@@ -33,11 +34,11 @@ pub struct LargeSpace {
 }
 
 /// # Safety
-/// The object must be a large array, and the world stopped.
+/// The object must be a large array.
 #[inline]
-pub unsafe fn prefix<'a>(object: ObjRef) -> &'a mut Prefix {
+pub unsafe fn prefix<'a>(object: ObjRef) -> &'a Prefix {
     // SAFETY: the caller's promise.
-    unsafe { &mut *(object.address() as *mut Prefix).sub(1) }
+    unsafe { &*(object.address() as *const Prefix).sub(1) }
 }
 
 fn array_in(run: &Range<usize>) -> ObjRef {
@@ -72,7 +73,7 @@ impl LargeSpace {
             }
         };
         // SAFETY: the run is reserved, aligned and now ours.
-        unsafe { (start as *mut Prefix).write(Prefix { young: true, marked: false }) };
+        unsafe { (start as *mut Prefix).write(Prefix { young: true.into(), marked: false.into() }) };
         self.runs.push(start..start + length);
         self.bytes += length;
         self.young_bytes += length;
@@ -89,10 +90,10 @@ impl LargeSpace {
     /// Frees the arrays that are still young or, after a full collection, unmarked.
     pub fn sweep(&mut self, full: bool) {
         for run in std::mem::take(&mut self.runs) {
-            // SAFETY: this runs at the end of a collection.
+            // SAFETY: the array is large.
             let prefix = unsafe { prefix(array_in(&run)) };
-            if if full { prefix.marked } else { !prefix.young } {
-                *prefix = Prefix { young: false, marked: false };
+            let (young, marked) = (prefix.young.swap(false, Relaxed), prefix.marked.swap(false, Relaxed));
+            if if full { marked } else { !young } {
                 self.runs.push(run);
             } else {
                 self.free_run(run);
@@ -115,8 +116,15 @@ impl LargeSpace {
         }
     }
 
-    /// Gives back the free pages that lie more than `keep` bytes below the floor.
+    /// Gives back all free pages but the `keep` bytes that are next to be used.
     pub fn trim(&mut self, keep: usize) {
+        let mut keep = keep;
+        for (&start, &end) in self.free.iter().rev() {
+            let kept = keep.min(end - start);
+            // SAFETY: the run is free.
+            unsafe { memory::release(start..end - kept) };
+            keep -= kept;
+        }
         let kept = self.floor.saturating_sub(keep.next_multiple_of(PAGE));
         if self.touched < kept {
             // SAFETY: the pages are below every array, and the old space is kept below `lowest_used`.

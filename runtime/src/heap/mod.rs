@@ -9,16 +9,22 @@
 
 mod allocate;
 pub mod cards;
+mod compact;
 mod full;
 mod large;
+mod mark;
+mod marks;
 mod minor;
 mod nursery;
 mod old;
+mod policy;
 mod references;
 mod scan;
 mod statistics;
 mod verify;
+mod workers;
 
+use std::num::NonZeroUsize;
 use std::time::Instant;
 
 pub(crate) use allocate::Tlab;
@@ -26,18 +32,17 @@ use large::LargeSpace;
 use nursery::Nursery;
 use old::OldSpace;
 use parking_lot::Mutex;
+use policy::{Occupancy, Policy};
 use references::PendingList;
 pub use statistics::{CollectorTotals, Statistics};
 
 use crate::events::Event;
-use crate::memory::{self, HEAP};
+use crate::memory::{self, HEAP, HUGE_PAGE};
 use crate::{StartError, Thread, vm};
 
 pub const MAX_SIZE: usize = 29 << 30;
 pub const MIN_SIZE: usize = 2 << 20;
-
-/// The least that the old generation may grow by between full collections.
-const MIN_GROWTH: usize = 32 << 20;
+const SMALL_HEAP: usize = 128 << 20;
 
 #[derive(Clone, Debug)]
 pub struct Config {
@@ -46,15 +51,34 @@ pub struct Config {
     pub initial_size: usize,
     /// A fixed size for eden.
     pub nursery_size: Option<usize>,
+    /// The most threads that work on one collection, if not one for each processor.
+    pub threads: Option<NonZeroUsize>,
     /// For testing: collect whenever about this many bytes have been allocated, and make some collections full.
     pub collect_every: Option<usize>,
     pub verify: bool,
 }
 
+impl Config {
+    /// The limit that is `percentage` of `memory`, or else of what the process may use. The default is a quarter, or a
+    /// half of very little.
+    pub fn max_size_for(memory: Option<usize>, percentage: Option<f64>) -> usize {
+        let memory = memory.unwrap_or_else(memory::available);
+        let default = (memory / 4).max((memory / 2).min(SMALL_HEAP));
+        let size = percentage.map_or(default, |percentage| (memory as f64 * percentage / 100.0) as usize);
+        (size / memory::PAGE * memory::PAGE).clamp(MIN_SIZE, MAX_SIZE)
+    }
+}
+
 impl Default for Config {
     fn default() -> Self {
-        let max_size = (memory::available() / 4).min(MAX_SIZE);
-        Self { max_size, initial_size: 0, nursery_size: None, collect_every: None, verify: false }
+        Self {
+            max_size: SMALL_HEAP,
+            initial_size: 0,
+            nursery_size: None,
+            threads: None,
+            collect_every: None,
+            verify: false,
+        }
     }
 }
 
@@ -62,16 +86,28 @@ impl Default for Config {
 enum Effort {
     Minor,
     Full,
-    /// Full, and clearing soft references.
+    /// Full, and asked for by the program.
+    Requested,
+    /// Full, clearing soft references and leaving no gap.
     Last,
+}
+
+/// What a collection found. Sizes are in bytes.
+#[derive(Default)]
+struct Outcome {
+    /// What was live of the nursery, and of that, what had survived a collection before.
+    young_live: usize,
+    survived_again: usize,
+    /// The marked cards.
+    searched: usize,
+    moved_from_compiled_frames: usize,
 }
 
 struct Spaces {
     old: OldSpace,
     large: LargeSpace,
     nursery: Nursery,
-    /// The size of the old generation at which the next collection is a full one.
-    full_threshold: usize,
+    policy: Policy,
     collections: u64,
     statistics: Statistics,
 }
@@ -83,6 +119,11 @@ impl Spaces {
 
     fn used(&self) -> usize {
         self.tenured() + self.nursery.used()
+    }
+
+    fn occupancy(&self) -> Occupancy {
+        let (eden, survivors) = (self.nursery.eden().len(), self.nursery.survivors.len());
+        Occupancy { eden, survivors, old: self.old.range().len(), large: self.large.bytes }
     }
 }
 
@@ -100,21 +141,23 @@ impl Heap {
             size if size < MIN_SIZE => return Err(StartError::HeapTooSmall(size)),
             _ => {}
         }
+        let policy = Policy::new(config);
         // The spare addresses absorb the fragmentation of the large space.
-        let end =
-            |nursery: usize| (HEAP.start + (3 * config.max_size).next_multiple_of(2 << 20) + 2 * nursery).min(HEAP.end);
-        let nursery = Nursery::new(end, config.max_size, config.nursery_size);
-        memory::reserve(HEAP.start..nursery.end())?;
+        let tenured_extent = (3 * config.max_size).next_multiple_of(HUGE_PAGE) + HUGE_PAGE;
+        let end = (HEAP.start + tenured_extent + Nursery::extent(policy.max_eden)).min(HEAP.end);
+        let nursery = Nursery::new(end - Nursery::extent(policy.max_eden)..end, policy.eden_size(config.max_size));
+        memory::reserve(HEAP.start..end)?;
         let spaces = Spaces {
             old: OldSpace::new(HEAP.start..nursery.start)?,
             large: LargeSpace::new(nursery.start),
             nursery,
-            full_threshold: config.initial_size.max(MIN_GROWTH),
+            policy,
             collections: 0,
             statistics: Statistics::default(),
         };
-        memory::prefer_huge_pages(HEAP.start + (2 << 20)..spaces.nursery.start - (2 << 20));
-        memory::prefer_huge_pages(spaces.nursery.eden_start()..spaces.nursery.end());
+        // A small program uses only a little of each space's first huge page.
+        memory::prefer_huge_pages(HEAP.start + HUGE_PAGE..spaces.nursery.start - HUGE_PAGE);
+        spaces.nursery.prefer_huge_pages();
         Ok(Self { config: config.clone(), spaces: Mutex::new(spaces), pending: PendingList::new() })
     }
 
@@ -125,7 +168,7 @@ impl Heap {
     /// The bytes that can be in use before the heap next grows.
     pub fn capacity(&self) -> usize {
         let spaces = self.spaces.lock();
-        (spaces.full_threshold.max(spaces.tenured()) + spaces.nursery.eden_size())
+        (spaces.policy.full_threshold.max(spaces.tenured()) + spaces.nursery.eden_size())
             .min(self.max_size())
             .max(spaces.used())
     }
@@ -150,51 +193,56 @@ impl Heap {
 
     /// The least budget with which a program can get on, rather than do nothing but collect.
     fn min_budget(&self) -> usize {
-        (self.max_size() / 64).max(nursery::MIN_EDEN)
+        (self.max_size() / 64).max(policy::MIN_EDEN)
     }
 
     /// Collects with at least `effort`, and more if that leaves too little room.
     fn collect(&self, spaces: &mut Spaces, threads: &[&Thread], mut effort: Effort) {
         const FULL_EVERY: u64 = 16;
-        if self.config.collect_every.is_some() && spaces.collections % FULL_EVERY == FULL_EVERY - 1 {
+        let is_stressed = self.config.collect_every.is_some() && spaces.collections % FULL_EVERY == FULL_EVERY - 1;
+        if is_stressed || spaces.policy.prefers_full(spaces.occupancy()) {
             effort = effort.max(Effort::Full);
         }
         self.collect_once(spaces, threads, effort);
         if effort == Effort::Minor
-            && (spaces.tenured() > spaces.full_threshold || self.budget(spaces) < 2 * self.min_budget())
+            && (spaces.tenured() > spaces.policy.full_threshold || self.budget(spaces) < 2 * self.min_budget())
         {
             self.collect_once(spaces, threads, Effort::Full);
         }
     }
 
     fn collect_once(&self, spaces: &mut Spaces, threads: &[&Thread], effort: Effort) {
-        let (began, before, old_top) = (Instant::now(), spaces.used(), spaces.old.top);
-        threads.iter().for_each(|thread| thread.tlab.retire());
+        let (began, before, found) = (Instant::now(), spaces.used(), spaces.occupancy());
+        let allocating = threads.iter().filter(|thread| thread.tlab.retire()).count();
         vm().monitors.deflate_idle();
-        let moved_from_compiled_frames = if effort == Effort::Minor {
-            let moved = minor::collect(spaces, threads, &self.pending);
-            spaces.nursery.adapt(spaces.old.top - old_top + spaces.nursery.survivors.len());
-            moved
+        let outcome = if effort == Effort::Minor {
+            let survivor_room = spaces.policy.survivor_room(spaces.nursery.eden_size());
+            minor::collect(spaces, threads, &self.pending, survivor_room)
         } else {
-            let moved = full::collect(spaces, threads, &self.pending, effort == Effort::Last);
-            let growth = spaces.tenured().max(MIN_GROWTH).max(spaces.nursery.eden_size());
-            spaces.full_threshold = (spaces.tenured() + growth).max(self.config.initial_size);
-            spaces.large.trim(growth.min(self.max_size().saturating_sub(spaces.tenured())));
-            // SAFETY: the pages are above every object of the old space.
-            unsafe { memory::release(spaces.old.top + growth..old_top) };
-            moved
+            // Gaps must not be what makes the heap full.
+            let slack = if effort == Effort::Last { 0 } else { self.max_size().saturating_sub(before) / 8 };
+            full::collect(spaces, threads, &self.pending, effort == Effort::Last, slack)
         };
-        if spaces.collections == 1 {
-            memory::prefer_huge_pages(spaces.nursery.start + (2 << 20)..spaces.nursery.eden_start());
+        if effort == Effort::Minor || (effort == Effort::Full && found.eden > 0) {
+            spaces.policy.observe_nursery(found, &outcome, threads.len(), allocating);
+        } else if effort == Effort::Requested {
+            spaces.policy.shrink_to_fit(spaces.tenured());
+        }
+        if effort != Effort::Minor {
+            let growth =
+                spaces.policy.observe_old(found, spaces.old.range().len() - outcome.young_live, spaces.tenured());
+            let keep = growth.min(self.max_size().saturating_sub(spaces.tenured()));
+            spaces.large.trim(keep);
+            spaces.old.trim(keep);
         }
         spaces.collections += 1;
-        let budget = self.budget(spaces);
-        spaces.nursery.reset(budget);
+        spaces.nursery.reset(spaces.policy.eden_size(self.budget(spaces)));
         if self.config.verify {
             verify::check(spaces, threads);
         }
         let (full, after, time) = (effort != Effort::Minor, spaces.used(), began.elapsed());
         spaces.statistics.record(full, before, after, time);
+        let Outcome { moved_from_compiled_frames, .. } = outcome;
         vm().events.emit(Event::Collected { full, before, after, moved_from_compiled_frames, time });
     }
 }
@@ -203,6 +251,6 @@ impl Thread {
     /// `System.gc`.
     pub fn collect_garbage(&self) {
         let heap = &vm().heap;
-        self.stop_world(|threads| heap.collect(&mut heap.spaces.lock(), threads, Effort::Full));
+        self.stop_world(|threads| heap.collect(&mut heap.spaces.lock(), threads, Effort::Requested));
     }
 }

@@ -1,42 +1,38 @@
-//! The nursery: two survivor spaces and then eden, and the policy that sizes them.
-//!
-//! Eden starts small enough to stay in the processor's caches. It grows when much survives, since objects then need
-//! longer to die, and shrinks again when little does.
+//! The nursery: two survivor spaces and then eden, each with addresses for the largest eden.
 
 use std::ops::Range;
 
-use super::large;
-use crate::memory::PAGE;
-
-const INITIAL_EDEN: usize = 4 << 20;
-/// About what a processor's last-level cache keeps.
-const CACHED_EDEN: usize = 12 << 20;
-const MAX_EDEN: usize = 256 << 20;
-/// Room for any object that is not large.
-pub const MIN_EDEN: usize = large::THRESHOLD;
+use crate::memory::{self, HUGE_PAGE, PAGE};
 
 pub struct Nursery {
     pub start: usize,
     /// The reserved size of eden, and of each survivor space.
     capacity: usize,
-    /// The size that the policy wants, within `bounds`. The heap's budget may allow less.
-    wanted: usize,
-    bounds: Range<usize>,
     /// The free part of eden.
     free: Range<usize>,
     /// The objects that have survived once.
     pub survivors: Range<usize>,
+    /// The largest that eden has been since pages were last given back.
+    touched: usize,
 }
 
 impl Nursery {
-    /// A nursery that ends at or below `ceiling`, for a heap of at most `max_heap` bytes.
-    pub fn new(ceiling: impl FnOnce(usize) -> usize, max_heap: usize, fixed_size: Option<usize>) -> Self {
-        let fit = |size: usize| size.min(max_heap / 3).clamp(MIN_EDEN, MAX_EDEN).next_multiple_of(PAGE);
-        let bounds = fit(fixed_size.unwrap_or(INITIAL_EDEN))..fit(fixed_size.unwrap_or(MAX_EDEN));
-        let capacity = (bounds.end + PAGE).next_multiple_of(2 << 20);
-        let start = ceiling(3 * capacity) - 3 * capacity;
+    /// The addresses needed for an eden of up to `max_eden` bytes.
+    pub fn extent(max_eden: usize) -> usize {
+        3 * (max_eden + PAGE).next_multiple_of(HUGE_PAGE)
+    }
+
+    pub fn new(range: Range<usize>, eden_size: usize) -> Self {
+        let (start, capacity) = (range.start, range.len() / 3);
         let eden = start + 2 * capacity;
-        Self { start, capacity, wanted: bounds.start, free: eden..eden + bounds.start, bounds, survivors: start..start }
+        Self { start, capacity, free: eden..eden + eden_size, survivors: start..start, touched: eden_size }
+    }
+
+    pub fn prefer_huge_pages(&self) {
+        for start in [self.start, self.start + self.capacity] {
+            memory::prefer_huge_pages(start + HUGE_PAGE..start + self.capacity);
+        }
+        memory::prefer_huge_pages(self.eden_start()..self.end());
     }
 
     pub fn eden_start(&self) -> usize {
@@ -60,9 +56,9 @@ impl Nursery {
         self.eden().len() + self.survivors.len()
     }
 
-    pub fn spare_survivor_space(&self) -> Range<usize> {
-        let start = if self.survivors.start == self.start { self.start + self.capacity } else { self.start };
-        start..start + self.eden_size() / 2
+    /// The start of the survivor space that is empty.
+    pub fn spare_survivor_space(&self) -> usize {
+        if self.survivors.start == self.start { self.start + self.capacity } else { self.start }
     }
 
     /// At least `size` bytes of eden, and up to `preferred`.
@@ -74,21 +70,18 @@ impl Nursery {
         })
     }
 
-    /// Learns from a minor collection that copied `copied` bytes.
-    pub fn adapt(&mut self, copied: usize) {
-        // Beyond the cache every allocation misses, so it takes much more copying to make growth pay.
-        let (grow, shrink) = if self.wanted < CACHED_EDEN { (48, 512) } else { (8, 32) };
-        let wanted = match self.eden().len().max(self.wanted) / copied.max(1) {
-            allocated_per_copied if allocated_per_copied < grow => 2 * self.wanted,
-            allocated_per_copied if allocated_per_copied < shrink => self.wanted,
-            _ => self.wanted - self.wanted / 8,
-        };
-        self.wanted = wanted.next_multiple_of(PAGE).clamp(self.bounds.start, self.bounds.end);
-    }
-
-    /// Empties eden, leaving half as much again of `budget` for its survivors.
-    pub fn reset(&mut self, budget: usize) {
-        let size = self.wanted.min(budget / 3 * 2 / PAGE * PAGE).max(MIN_EDEN);
+    /// Empties eden and gives it a new size. Once that has halved, the pages beyond it go back to the system.
+    pub fn reset(&mut self, size: usize) {
         self.free = self.eden_start()..self.eden_start() + size;
+        self.touched = self.touched.max(size);
+        if size <= self.touched / 2 {
+            self.touched = size;
+            for start in (self.start..self.end()).step_by(self.capacity) {
+                let used = if start == self.survivors.start { self.survivors.len() } else { 0 };
+                let kept = used.max(if start == self.eden_start() { size } else { size / 2 });
+                // SAFETY: eden is empty, and the survivors are kept.
+                unsafe { memory::release(start + kept.next_multiple_of(HUGE_PAGE)..start + self.capacity) };
+            }
+        }
     }
 }

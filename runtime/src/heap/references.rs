@@ -11,7 +11,7 @@ use crate::object::ObjRef;
 use crate::object::raw::Slot;
 use crate::{Global, Local, Thread, vm};
 
-pub(super) trait Tracer {
+pub(super) trait Reachability {
     /// Whether the object has been reached.
     fn is_live(&self, object: ObjRef) -> bool;
     /// Traces from a slot, and everything that it reaches.
@@ -47,7 +47,7 @@ impl PendingList {
     }
 
     /// Settles every discovered reference, the stronger sorts first.
-    pub fn process(&self, tracer: &mut impl Tracer) {
+    pub fn process(&self, tracer: &mut impl Reachability) {
         let strength = |reference: ObjRef| reference.hub().reference_strength;
         let mut waiting = Vec::new();
         loop {

@@ -19,6 +19,13 @@ pub fn slots_in(range: Range<usize>, mut visit: impl FnMut(Slot)) {
     }
 }
 
+/// The slots of a reference array.
+#[inline(always)]
+pub fn elements(array: ObjRef) -> Range<usize> {
+    let start = array.address() + ELEMENTS_OFFSET;
+    start..start + array.length() * SLOT_SIZE
+}
+
 #[inline(always)]
 pub fn field(object: ObjRef, offset: u32) -> Slot {
     // SAFETY: callers pass offsets of the object's reference fields.
@@ -29,8 +36,7 @@ pub fn field(object: ObjRef, offset: u32) -> Slot {
 #[inline(always)]
 pub fn slots(object: ObjRef, hub: &Hub, within: Option<&Range<usize>>, skip: u32, mut visit: impl FnMut(Slot)) {
     if hub.is_reference_array() {
-        let start = object.address() + ELEMENTS_OFFSET;
-        let all = start..start + object.length() * SLOT_SIZE;
+        let all = elements(object);
         return slots_in(
             within.map_or(all.clone(), |within| all.start.max(within.start)..all.end.min(within.end)),
             visit,

@@ -3,11 +3,13 @@
 //! Metadata lies below 1 GB, so 32 bits name a class, a method or a static field in an object header, a vtable or a
 //! machine instruction. The heap lies below 32 GB, so 32 bits name an 8-byte-aligned object, with no base to add.
 
+mod container;
 mod meta;
 
 use std::io;
 use std::ops::Range;
 
+pub use container::available;
 pub use meta::{Meta, MetaBox, MetaSlice, metadata_size};
 
 /// One byte for each card of the addresses below the heap's end.
@@ -21,6 +23,7 @@ pub const HEAP: Range<usize> = METADATA.end..0x8_0000_0000;
 
 /// A multiple of every page size that Linux uses on our targets.
 pub const PAGE: usize = 64 << 10;
+pub const HUGE_PAGE: usize = 2 << 20;
 
 /// Maps zeroed memory at `range`, which takes up no room until it is touched.
 pub(crate) fn reserve(range: Range<usize>) -> io::Result<()> {
@@ -46,12 +49,4 @@ pub(crate) unsafe fn release(range: Range<usize>) {
 pub(crate) fn prefer_huge_pages(range: Range<usize>) {
     // SAFETY: the advice changes no contents.
     unsafe { libc::madvise(range.start as _, range.len(), libc::MADV_HUGEPAGE) };
-}
-
-/// The memory that this process may use: the machine's, or its control group's limit if that is lower.
-pub fn available() -> usize {
-    // SAFETY: `sysconf` has no preconditions.
-    let physical = unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) * libc::sysconf(libc::_SC_PAGESIZE) } as usize;
-    let limit = std::fs::read_to_string("/sys/fs/cgroup/memory.max").ok().and_then(|text| text.trim().parse().ok());
-    physical.min(limit.unwrap_or(usize::MAX))
 }
