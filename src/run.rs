@@ -65,6 +65,7 @@ fn make_compiler(options: &Options) -> Result<Option<&'static Jit>, cortado_jit:
         print_ir: debugging.print_ir,
         print_code: debugging.print_code,
         disabled_passes: debugging.disabled_passes,
+        planted_fault: debugging.planted_fault,
         perf_map: debugging.perf_map,
     };
     (compilation.mode != Mode::Interpreted).then(|| Jit::create(options)).transpose()

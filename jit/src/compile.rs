@@ -13,7 +13,7 @@ use cranelift_codegen::{Context, FinalizedMachExceptionHandler};
 use crate::build::{self, Plan};
 use crate::code::{CallSite, CompiledCode, Placement};
 use crate::queries::{Queries, method_of_id};
-use crate::{Jit, Options, lower};
+use crate::{Jit, Options, lower, remarks};
 
 #[derive(Debug, thiserror::Error)]
 pub enum CompileError {
@@ -58,7 +58,7 @@ impl Jit {
             context.compile(&**isa, &mut Default::default()).map_err(|error| CompileError::Backend(error.inner))?;
             Ok((lowered, self.arena.place(isa.clone(), &context)?))
         });
-        let objects = queries.objects.into_inner();
+        let objects = queries.objects.take();
         let (lowered, placement) = match generated {
             Ok(generated) => generated,
             Err(error) => {
@@ -74,6 +74,7 @@ impl Jit {
         if self.options.perf_map {
             write_perf_map(plan, placement);
         }
+        remarks::keep(&graph, &queries, plan.tier, machine, placement);
         Ok(self.arena.register(CompiledCode {
             plan,
             placement,
@@ -97,6 +98,7 @@ impl Jit {
         let pipeline = if plan.tier == Tier::Optimized { passes::OPTIMIZED } else { passes::BASELINE };
         for pass in pipeline.iter().filter(|pass| !self.options.disabled_passes.iter().any(|name| name == pass.name)) {
             (pass.run)(graph, queries);
+            self.options.planted_fault.iter().for_each(|fault| fault.follow(pass.name, plan, graph));
             inspect(graph, pass.name)?;
         }
         Ok(())

@@ -12,9 +12,11 @@ mod build;
 mod code;
 mod compile;
 mod lower;
+mod planted;
 mod policy;
 mod queries;
 mod queue;
+pub mod remarks;
 mod support;
 
 use std::sync::OnceLock;
@@ -26,6 +28,7 @@ use cortado_runtime::stack::CompiledSite;
 use cortado_runtime::{MethodRef, Thread};
 use cortado_ssa::passes;
 use parking_lot::{Condvar, Mutex};
+pub use planted::PlantedFault;
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -45,6 +48,7 @@ pub struct Options {
     pub print_ir: Option<String>,
     pub print_code: Option<String>,
     pub disabled_passes: Vec<String>,
+    pub planted_fault: Option<PlantedFault>,
     pub perf_map: bool,
 }
 
@@ -75,14 +79,20 @@ fn jit() -> &'static Jit {
     JIT.get().expect("the compiler has been created")
 }
 
+/// The optimiser's passes, in the order in which they first run.
+pub fn pass_names() -> Vec<&'static str> {
+    let mut names: Vec<_> = passes::OPTIMIZED.iter().map(|pass| pass.name).collect();
+    let mut seen = rustc_hash::FxHashSet::default();
+    names.retain(|&name| seen.insert(name));
+    names
+}
+
 impl Jit {
     /// Creates the process's compiler.
     pub fn create(options: Options) -> Result<&'static Self, StartError> {
-        let mut known: Vec<_> = passes::OPTIMIZED.iter().map(|pass| pass.name).collect();
-        known.sort_unstable();
-        known.dedup();
-        if let Some(name) = options.disabled_passes.iter().find(|name| !known.contains(&name.as_str())) {
-            return Err(StartError::UnknownPass { name: name.clone(), known: known.join(", ") });
+        let mut named = options.disabled_passes.iter().chain(options.planted_fault.iter().map(|fault| &fault.pass));
+        if let Some(name) = named.find(|name| !pass_names().contains(&name.as_str())) {
+            return Err(StartError::UnknownPass { name: name.clone(), known: pass_names().join(", ") });
         }
         let arena = code::Arena::new()?;
         Ok(JIT.get_or_init(|| Self {

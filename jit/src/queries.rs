@@ -13,6 +13,8 @@ use cortado_runtime::profile::Profile;
 use cortado_runtime::{AccessFlags, ClassRef, FieldRef, Global, Local, MethodRef, Place, Thread, Value, vm};
 use cortado_ssa::{Boxing, ClassId, Constant, Field, MethodId, ObjectId, Reason, Storage, Type, Vm};
 
+use crate::remarks::Refusals;
+
 pub fn class_id(class: ClassRef) -> ClassId {
     ClassId(class.address())
 }
@@ -82,11 +84,12 @@ pub struct Queries<'a> {
     /// Off for a method that keeps deoptimising.
     speculates: bool,
     pub objects: RefCell<Vec<KnownObject>>,
+    pub refusals: RefCell<Refusals>,
 }
 
 impl<'a> Queries<'a> {
     pub fn new(thread: &'a Thread, speculates: bool) -> Self {
-        Self { thread, speculates, objects: RefCell::default() }
+        Self { thread, speculates, objects: RefCell::default(), refusals: RefCell::default() }
     }
 
     fn in_vm<T>(&self, body: impl FnOnce(&Thread) -> T) -> T {

@@ -137,5 +137,6 @@ pub struct Debugging {
     /// Print the machine code of the methods whose name contains this.
     pub print_code: Option<String>,
     pub disabled_passes: Vec<String>,
+    pub planted_fault: Option<cortado_jit::PlantedFault>,
     pub perf_map: bool,
 }

@@ -6,7 +6,7 @@ use super::Mode;
 use super::Stream::{Stderr, Stdout};
 use super::declaration::Form::{Joined, Qualified, Separate, Switch, Toggle, Unsupported};
 use super::declaration::{Audience, Declaration, Form, Section};
-use super::settings::{Ending, count, heap_limit, optional_size, percentage, size, stack_size, store, text};
+use super::settings::{Ending, Refusal, count, heap_limit, optional_size, percentage, size, stack_size, store, text};
 
 pub const SECTIONS: &[Section] = &[
     Section { title: "What to do", audience: Audience::Command, options: COMMANDS },
@@ -179,6 +179,11 @@ const DEBUGGING: &[Declaration] = &[
         Joined("NAME[,NAME]", |s, names| {
             s.options.debugging.disabled_passes.extend(text(names)?.split(',').map(String::from));
             Ok(())
+        })),
+    option("-XX:Miscompile=", "have PASS break methods whose name contains TEXT",
+        Joined("PASS:TEXT", |s, fault| {
+            let fault = text(fault)?.parse::<cortado_jit::PlantedFault>();
+            store(&mut s.options.debugging.planted_fault, fault.map_err(|()| Refusal::Expected("PASS:TEXT")))
         })),
     option("PerfMap", "name compiled code for perf, in /tmp/perf-PID.map",
         Toggle(|s, on| s.options.debugging.perf_map = on)),

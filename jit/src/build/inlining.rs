@@ -8,6 +8,7 @@ use cortado_ssa::{Kind, Op, Value};
 use super::{Builder, Caller, Outcome, Path, Scope};
 use crate::jit;
 use crate::queries::method_id;
+use crate::remarks::Refusal;
 
 /// No more than the call itself would take.
 const TRIVIAL_SIZE: usize = 8;
@@ -32,32 +33,36 @@ const MAX_FRAMES: usize = 120;
 
 impl Builder<'_> {
     pub(super) fn should_inline(&self, scope: &Scope, path: &Path, method: MethodRef, args: &[Value]) -> bool {
+        let note = |refusal| self.queries.refusals.borrow_mut().note(self.out.site, method_id(method), refusal);
+        self.refusal(scope, path, method, args).map(note).is_none()
+    }
+
+    fn refusal(&self, scope: &Scope, path: &Path, method: MethodRef, args: &[Value]) -> Option<Refusal> {
         let graph = &*self.out.graph;
         let code = match method.code() {
             None if method.hints().contains(Hints::FORCE_INLINE) => method.translate().ok().flatten(),
             code => code,
         };
-        let Some(code) =
-            code.filter(|code| !code.hints.contains(Hints::DONT_INLINE) && code.register.registers <= MAX_REGISTERS)
-        else {
-            return false;
+        let code = match code {
+            None => return Some(Refusal::NoCode),
+            Some(code) if code.hints.contains(Hints::DONT_INLINE) => return Some(Refusal::Forbidden),
+            Some(code) if code.register.registers > MAX_REGISTERS => return Some(Refusal::TooManyRegisters),
+            Some(code) => code,
         };
         let (size, depth) = (code.register.insns.len(), scope.caller.as_ref().map_or(0, |caller| caller.depth));
         let recursions = graph.call_chain(self.out.site).filter(|site| site.method == method_id(method)).count();
         let used = graph.nodes.len() - self.budget_start;
+        let within = |budget: usize| (used >= budget).then_some(Refusal::OverBudget);
         if !self.optimizes() {
             let is_simple = || code.register.handlers.is_empty() && !code.register.insns.contains(&Insn::LoopHeader);
-            return size <= BASELINE_SIZE
-                && depth < BASELINE_DEPTH
-                && recursions == 0
-                && used < SMALL_BUDGET
-                && is_simple();
+            let fits = size <= BASELINE_SIZE && depth < BASELINE_DEPTH && recursions == 0 && is_simple();
+            return if fits { within(SMALL_BUDGET) } else { Some(Refusal::TooLarge { size, limit: BASELINE_SIZE }) };
         }
         if graph.call_chain(self.out.site).count() >= MAX_FRAMES {
-            return false;
+            return Some(Refusal::TooDeep);
         }
         if is_free(method) {
-            return used < FORCED_BUDGET;
+            return within(FORCED_BUDGET);
         }
 
         // A fresh object may never need to be allocated, and a known one decides calls and tests in the callee.
@@ -68,18 +73,20 @@ impl Builder<'_> {
         let bonus = if args.iter().any(is_telling) { 2 } else { 1 };
         let frequency = self.frequency(path);
         match size {
-            _ if depth >= MAX_DEPTH * bonus as u32 => false,
+            _ if depth >= MAX_DEPTH * bonus as u32 => Some(Refusal::TooDeep),
             _ if recursions > 0 && bonus == 1 => {
-                recursions <= RECURSIVE_SIZE / size
-                    && recursions <= 2
-                    && frequency >= HOT_FREQUENCY
-                    && used < HOT_BUDGET / 3
+                let pays = recursions <= (RECURSIVE_SIZE / size).min(2) && frequency >= HOT_FREQUENCY;
+                (!pays || used >= HOT_BUDGET / 3).then_some(Refusal::Recursive)
             }
-            _ if recursions > 4 => false,
-            _ if size > TRIVIAL_SIZE && jit().optimized_size(method) > COMPILED_SIZE * bonus * bonus => false,
-            ..=TRIVIAL_SIZE => used < FORCED_BUDGET / 2,
-            _ if size <= WARM_SIZE * bonus && frequency >= WARM_FREQUENCY => used < SMALL_BUDGET,
-            _ => size <= HOT_SIZE * bonus && frequency >= HOT_FREQUENCY && used + 3 * size < HOT_BUDGET * bonus,
+            _ if recursions > 4 => Some(Refusal::Recursive),
+            _ if size > HOT_SIZE * bonus => Some(Refusal::TooLarge { size, limit: HOT_SIZE * bonus }),
+            _ if size > TRIVIAL_SIZE && jit().optimized_size(method) > COMPILED_SIZE * bonus * bonus => {
+                Some(Refusal::LargeWhenCompiled)
+            }
+            ..=TRIVIAL_SIZE => within(FORCED_BUDGET / 2),
+            _ if size <= WARM_SIZE * bonus && frequency >= WARM_FREQUENCY => within(SMALL_BUDGET),
+            _ if frequency < HOT_FREQUENCY => Some(Refusal::Rare),
+            _ => within(HOT_BUDGET * bonus - 3 * size),
         }
     }
 

@@ -25,6 +25,7 @@ use rustc_hash::FxHashMap;
 
 use crate::build::Plan;
 use crate::queries::Queries;
+use crate::remarks::{self, Part};
 use crate::support::ExitPoint;
 
 const TRUSTED: MemFlagsData = MemFlagsData::trusted();
@@ -251,6 +252,7 @@ impl Lowering<'_> {
         for &node in &data.nodes {
             let is_caught = data.end.flow == Flow::Catch && Some(&node) == data.nodes.last();
             (self.node, self.catch) = (node, is_caught.then(|| self.target(data.end.targets[1])));
+            self.attribute(Part::Node(node));
             let op = self.graph[node].op;
             if let Some(result) =
                 self.lower_node(op, &self.graph[node].args).filter(|_| self.graph[node].kind.is_some())
@@ -262,7 +264,15 @@ impl Lowering<'_> {
             }
         }
         self.catch = None;
+        self.attribute(Part::End(block));
         self.end(block);
+    }
+
+    /// Says what the instructions that follow are for, if a profiler wants to know.
+    fn attribute(&mut self, part: Part) {
+        if remarks::is_enabled() {
+            self.f.set_srcloc(part.location());
+        }
     }
 
     /// Whether the block only goes back to the interpreter.

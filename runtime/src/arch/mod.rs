@@ -9,7 +9,7 @@ mod x86_64;
 
 use smallvec::SmallVec;
 use x86_64::{FLOAT_ARGUMENTS, INTEGER_ARGUMENTS, trampoline};
-pub(crate) use x86_64::{count_ones, prefetch, stack_pointer};
+pub(crate) use x86_64::{Interruption, count_ones, prefetch, stack_pointer};
 
 use crate::{Kind, Thread};
 

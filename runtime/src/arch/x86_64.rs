@@ -37,6 +37,38 @@ pub fn count_ones(word: u64) -> usize {
     count
 }
 
+/// Where a signal found a thread.
+#[derive(Clone, Copy)]
+pub struct Interruption {
+    pub address: usize,
+    pub stack_pointer: usize,
+    pub frame_pointer: usize,
+}
+
+impl Interruption {
+    pub fn of(context: &libc::ucontext_t) -> Self {
+        let [address, stack_pointer, frame_pointer] =
+            [libc::REG_RIP, libc::REG_RSP, libc::REG_RBP].map(|name| context.uc_mcontext.gregs[name as usize] as usize);
+        Self { address, stack_pointer, frame_pointer }
+    }
+
+    /// Where the return address lies, while a prologue or an epilogue leaves the frame pointer at the caller's frame.
+    ///
+    /// # Safety
+    /// The instruction, and the two bytes after its first, must be readable.
+    pub unsafe fn loose_return_address(self) -> Option<usize> {
+        const PUSH_RBP: u8 = 0x55;
+        const RET: u8 = 0xc3;
+        const MOV_RBP_RSP: [u8; 3] = [0x48, 0x89, 0xe5];
+        // SAFETY: the caller's promise.
+        match unsafe { (self.address as *const [u8; 3]).read() } {
+            [PUSH_RBP | RET, ..] => Some(self.stack_pointer),
+            MOV_RBP_RSP => Some(self.stack_pointer + size_of::<usize>()),
+            _ => None,
+        }
+    }
+}
+
 /// Calls `function` with the given registers and `stack_len` words of stack arguments.
 #[unsafe(naked)]
 pub unsafe extern "C" fn trampoline(

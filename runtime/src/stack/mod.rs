@@ -7,6 +7,7 @@
 mod walk;
 
 use std::fmt;
+use std::sync::atomic::{Ordering, compiler_fence};
 
 use cortado_regcode::InsnIndex;
 pub use walk::JavaFrame;
@@ -83,10 +84,20 @@ impl Thread {
     pub(crate) fn activate<T>(&self, activation: Activation, body: impl FnOnce() -> T) -> T {
         let anchor = Anchor { activation, outer: self.anchor.get(), outer_exit: self.exit.get() };
         self.exit.set(Exit::outside_java(anchor.outer_exit.free));
+        // The sampler's signal handler may read the anchor for as long as it is in the chain.
+        compiler_fence(Ordering::SeqCst);
         self.anchor.set(&anchor);
         let result = body();
         self.anchor.set(anchor.outer);
+        compiler_fence(Ordering::SeqCst);
         self.exit.set(anchor.outer_exit);
         result
+    }
+
+    /// The kind of the innermost activation, and the address on the native stack below which its frames lie.
+    pub(crate) fn innermost_activation(&self) -> Option<(Activation, usize)> {
+        let anchor = self.anchor.get();
+        // SAFETY: an anchor stays on the native stack for as long as it is in the chain.
+        unsafe { anchor.as_ref() }.map(|found| (found.activation, anchor as usize))
     }
 }

@@ -6,6 +6,7 @@
 mod attachment;
 mod limits;
 pub mod safepoint;
+pub mod sampler;
 mod signals;
 
 use std::cell::{Cell, RefCell};

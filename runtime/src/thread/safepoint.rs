@@ -121,6 +121,7 @@ impl Thread {
         if self.limits_are_tripped() {
             self.stop();
             self.restore_limits();
+            self.deliver_sample();
         }
     }
 
