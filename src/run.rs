@@ -100,6 +100,7 @@ fn settings(options: &Options) -> Settings {
             Mode::Interpreted => "interpreted mode",
             Mode::Compiled => "compiled mode",
         },
+        without_snapshot: options.without_snapshot,
         vm_arguments: options.vm_arguments.clone(),
     }
 }

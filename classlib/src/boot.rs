@@ -6,9 +6,10 @@ use cortado_runtime::{ClassRef, Known, Result, Thread, Thrown, Value, fatal, vm}
 
 use crate::dialect::dialect;
 use crate::fields::field;
-use crate::{diagnostics, jni, library, subset, threads};
+use crate::{diagnostics, jni, library, snapshot, subset, threads};
 
 const SYSTEM: &str = "java/lang/System";
+const HASH_SEED: u32 = 0x2545_f491;
 
 /// Brings the library to the point where it can load a program's classes. If that fails, the process ends.
 pub fn boot(thread: &Thread) {
@@ -35,9 +36,12 @@ fn run_phases(thread: &Thread) -> Result<bool> {
     initialize_all(thread, &["java/lang/OutOfMemoryError", "java/lang/StackOverflowError"])?;
     initialize_all(thread, dialect().early_classes)?;
     let (print_to_stderr, print_stack_trace) = (true.into(), false.into());
-    if thread.call_static(SYSTEM, "initPhase2", "(ZZ)I", &[print_to_stderr, print_stack_trace])?.int() != 0 {
+    let resolve_modules = || thread.call_static(SYSTEM, "initPhase2", "(ZZ)I", &[print_to_stderr, print_stack_trace]);
+    if !snapshot::around(thread, || Ok(resolve_modules()?.int() == 0))? {
         return Ok(false);
     }
+    // A program sees the same identity hashes with and without the snapshot.
+    thread.seed_hashes(HASH_SEED);
     thread.call_static(SYSTEM, "initPhase3", "()V", &[])?;
     subset::forbid_security_manager(thread).map(|()| true)
 }

@@ -52,6 +52,7 @@ pub struct JImage {
     locations: Bytes,
     strings: Bytes,
     contents: Bytes,
+    whole: Bytes,
 }
 
 /// A resource's attributes. Its name is `/module/parent/base.extension`, each part an offset into the strings.
@@ -82,6 +83,7 @@ impl JImage {
         if word(&file, 0).ok() != Some(MAGIC) {
             return Err(Problem::NotAnImage);
         }
+        let whole = file.clone();
         let mut section = |size| if size <= file.len() { Ok(file.split_to(size)) } else { Err(Problem::Damaged) };
         let header = section(HEADER_SIZE)?;
         let version = word(&header, 1)?;
@@ -99,7 +101,13 @@ impl JImage {
             locations: section(word(&header, 5)? as usize)?,
             strings: section(word(&header, 6)? as usize)?,
             contents: file,
+            whole,
         })
+    }
+
+    /// The whole mapping, if `path` leads to this image's file.
+    pub fn mapping_of(&self, path: &Path) -> Option<&[u8]> {
+        (path.canonicalize().ok()? == self.path.canonicalize().ok()?).then_some(&self.whole[..])
     }
 
     /// The resource at `path` (`java/lang/Object.class`) in `module` (`java.base`). It shares the mapping.

@@ -19,6 +19,7 @@ pub mod launch;
 mod properties;
 mod reflect;
 mod settings;
+mod snapshot;
 mod subset;
 mod threads;
 
@@ -72,6 +73,7 @@ impl ClassLibrary for OpenJdk {
 
     fn link_native(&self, thread: &Thread, method: MethodRef) -> Result<NativeFn> {
         match builtin::find(method) {
+            Some(_) if snapshot::records(method) => Ok(snapshot::record_and_call),
             Some(builtin) => Ok(builtin),
             None if home::needs_guard(method) => Ok(home::fork_unless_java),
             None => subset::check_native(thread, method).and_then(|()| jni::link(thread, method)),

@@ -11,6 +11,8 @@ pub struct Settings {
     pub assertions: Assertions,
     /// How code runs, for `java.vm.info`: `mixed mode`, say.
     pub execution_mode: &'static str,
+    /// `-Xshare:off`.
+    pub without_snapshot: bool,
     /// The VM's own options, as `RuntimeMXBean.getInputArguments` lists them.
     pub vm_arguments: Vec<OsString>,
 }

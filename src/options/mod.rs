@@ -53,6 +53,8 @@ pub struct Options {
     pub enable_preview: bool,
     /// `-XX:-UseLibmIntrinsic`: `Math` gives the results of `StrictMath`.
     pub strict_math: bool,
+    /// `-Xshare:off`.
+    pub without_snapshot: bool,
     pub memory: Memory,
     pub processors: Option<NonZeroUsize>,
     pub compilation: Compilation,

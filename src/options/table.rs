@@ -74,6 +74,10 @@ const PROGRAM: &[Declaration] = &[
         Switch(|s| s.options.enable_preview = true)),
     option("UseLibmIntrinsic", "with -, Math gives the results of StrictMath",
         Toggle(|s, on| s.options.strict_math = !on)),
+    option("-Xshare:auto -Xshare:on", "start from the snapshot, and make one if there is none (the default)",
+        Switch(|s| s.options.without_snapshot = false)),
+    option("-Xshare:off", "neither read nor write the start-up snapshot",
+        Switch(|s| s.options.without_snapshot = true)),
     option("IgnoreUnrecognizedVMOptions", "pass over unknown options",
         Toggle(|s, on| s.ignore_unrecognized = on)),
 ];
@@ -191,7 +195,7 @@ const DEBUGGING: &[Declaration] = &[
 
 #[rustfmt::skip]
 const ACCEPTED: &[Declaration] = &[
-    option("-Xshare:auto -Xshare:on -Xshare:off -Xverify -Xverify:all -Xverify:remote -Xverify:none -noverify \
+    option("-Xverify -Xverify:all -Xverify:remote -Xverify:none -noverify \
             -Xnoclassgc -Xrs -Xdiag -Xdebug -Xfuture -Xcheck:jni",
         "", Switch(|_| {})),
     option("UseG1GC UseParallelGC UseSerialGC UseZGC ZGenerational UseShenandoahGC UseEpsilonGC UseNUMA UseTLAB \

@@ -41,6 +41,7 @@ const TABLES: &[Table] = &[
     reflect::module::NATIVES,
     reflect::nesting::NATIVES,
     reflect::pool::NATIVES,
+    crate::snapshot::NATIVES,
 ];
 
 pub(crate) fn find(method: MethodRef) -> Option<NativeFn> {

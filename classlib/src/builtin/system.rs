@@ -141,7 +141,7 @@ natives! {
     }
 
     "jdk/internal/misc/CDS" {
-        /// There is no archive of shared classes, to use or to write.
+        /// There is no archive of shared classes. The snapshot fills the library's fields unasked.
         fn isDumpingClassList0 | isDumpingArchive0 | isSharingEnabled0 | needsClassInitBarrier0(_) -> Result<bool> {
             Ok(false)
         }

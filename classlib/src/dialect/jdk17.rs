@@ -18,6 +18,8 @@ pub(super) const DIALECT: Dialect = Dialect {
     has_security_manager: true,
     conflicting_defaults_are_abstract: true,
     has_long_buffer_capacity: false,
+    numbers_lambdas: true,
+    formats_records: true,
     jni_version: jni_sys::JNI_VERSION_10,
     source_launcher: "jdk.compiler/com.sun.tools.javac.launcher.Main",
     main_shape: |_, _| MainShape { is_static: true, takes_arguments: true },

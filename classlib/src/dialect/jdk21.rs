@@ -20,6 +20,8 @@ pub(super) const DIALECT: Dialect = Dialect {
     groups_list_threads: false,
     links_with_pool_index: false,
     has_long_buffer_capacity: true,
+    numbers_lambdas: false,
+    formats_records: false,
     jni_version: jni_sys::JNI_VERSION_21,
     main_shape: |thread, launcher| {
         let bits = field(launcher, "mainType").static_place().get(thread).int();

@@ -37,6 +37,10 @@ pub(crate) struct Dialect {
     pub conflicting_defaults_are_abstract: bool,
     /// Whether the constructor of a `DirectByteBuffer` for native memory takes the capacity as a `long`.
     pub has_long_buffer_capacity: bool,
+    /// Whether the name of a lambda's class has a serial number.
+    pub numbers_lambdas: bool,
+    /// Whether a record's `toString` goes through `String.format`, and so lets a `Formattable` format itself.
+    pub formats_records: bool,
     pub jni_version: i32,
     /// The module and class that run a source file.
     pub source_launcher: &'static str,

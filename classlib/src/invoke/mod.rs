@@ -2,6 +2,7 @@
 //! and asks the library for constants and for the adapters of call sites (JVMS 5.4.3.5, 5.4.3.6).
 
 pub(crate) mod member_name;
+mod spin;
 
 use cortado_classfile::{Constant, DynamicRef, ReferenceKind, descriptor};
 use cortado_runtime::host::Adapter;
@@ -39,16 +40,29 @@ fn malformed(thread: &Thread, class: ClassRef, index: PoolIndex) -> cortado_runt
     thread.throw(Exception::ClassFormat, format_args!("Bad constant pool entry {index} in class {class}"))
 }
 
-fn method_handle(thread: &Thread, user: ClassRef, kind: ReferenceKind, index: PoolIndex) -> Result<Value> {
+/// Resolves the method of a method handle, and the class through which it is named.
+fn handle_target(
+    thread: &Thread,
+    user: ClassRef,
+    kind: ReferenceKind,
+    index: PoolIndex,
+) -> Result<(ClassRef, MethodRef)> {
     let pool = &user.defined().file.pool;
     let member = pool.member(index).ok_or_else(|| malformed(thread, user, index))?;
+    let holder = thread.resolve_class(user, member.class)?;
+    thread.check_reference_sort(holder, matches!(pool.get(index), Some(Constant::InterfaceMethod(_))))?;
+    let method = thread.find_accessible_method(Some(user), holder, member.name, member.descriptor)?;
+    method.check_staticness(kind == ReferenceKind::InvokeStatic).map_err(|fault| thread.raise(fault))?;
+    Ok((holder, method))
+}
+
+fn method_handle(thread: &Thread, user: ClassRef, kind: ReferenceKind, index: PoolIndex) -> Result<Value> {
+    let member = user.get().defined().file.pool.member(index).ok_or_else(|| malformed(thread, user, index))?;
     let holder = thread.resolve_class(user, member.class)?;
     if kind.is_field() {
         thread.constrain_field(user, thread.find_accessible_field(None, holder, member.name, member.descriptor)?)?;
     } else {
-        thread.check_reference_sort(holder, matches!(pool.get(index), Some(Constant::InterfaceMethod(_))))?;
-        let method = thread.find_accessible_method(Some(user), holder, member.name, member.descriptor)?;
-        method.check_staticness(kind == ReferenceKind::InvokeStatic).map_err(|fault| thread.raise(fault))?;
+        handle_target(thread, user, kind, index)?;
     }
     let args = [
         user.mirror(thread)?.into(),
@@ -116,7 +130,10 @@ pub(crate) fn link_call_site(thread: &Thread, class: ClassRef, index: PoolIndex)
     let Some(Constant::InvokeDynamic(site)) = class.defined().file.pool.get(index) else {
         return Err(malformed(thread, class, index));
     };
-    ask_for_adapter(thread, "linkCallSite", bootstrap_arguments(thread, class, index, site)?)
+    match spin::link(thread, class, site)? {
+        Some(adapter) => Ok(adapter),
+        None => ask_for_adapter(thread, "linkCallSite", bootstrap_arguments(thread, class, index, site)?),
+    }
 }
 
 pub(crate) fn link_polymorphic(

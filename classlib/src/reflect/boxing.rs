@@ -1,6 +1,6 @@
 //! Boxing, unboxing and widening, as reflection and bootstrap methods apply them (JLS 5.1.2, 5.1.7, 5.1.8).
 
-use cortado_runtime::{Exception, Fault, Kind, Local, Result, Storage, Thread, Value};
+use cortado_runtime::{ClassRef, Exception, Fault, Kind, Local, Result, Storage, Thread, Value};
 
 use crate::fields::NamedFields;
 
@@ -15,9 +15,26 @@ const BOXES: [(Storage, &str); 8] = [
     (Storage::Short, "java/lang/Short"),
 ];
 
+/// The class that boxes a primitive.
+pub(crate) fn box_name(storage: Storage) -> Option<&'static str> {
+    BOXES.iter().find(|&&(boxed, _)| boxed == storage).map(|&(_, name)| name)
+}
+
+/// The primitive that a class boxes.
+pub(crate) fn boxed_in(class: ClassRef) -> Option<Storage> {
+    BOXES.iter().find(|&&(_, name)| name == &*class.name && class.loader.is_boot()).map(|&(storage, _)| storage)
+}
+
+/// Whether two primitive types are the same, or the first widens to the second.
+pub(crate) fn widens(from: Storage, to: Storage) -> bool {
+    use Storage::{Byte, Char, Double, Float, Int, Long, Short};
+    let rank = |storage| [Byte, Short, Int, Long, Float, Double].iter().position(|&other| other == storage);
+    from == to || rank(if from == Char { Short } else { from }).zip(rank(to)).is_some_and(|(from, to)| from < to)
+}
+
 /// A value as an object. A primitive gets a new box, and `void` is null.
 pub(crate) fn to_object(thread: &Thread, storage: Option<Storage>, value: Value) -> Result<Option<Local>> {
-    let Some(&(_, name)) = BOXES.iter().find(|&&(boxed, _)| Some(boxed) == storage) else {
+    let Some(name) = storage.and_then(box_name) else {
         return Ok(storage.and_then(|_| value.reference()));
     };
     let class = thread.boot_class(name)?;
@@ -30,17 +47,12 @@ pub(crate) fn to_object(thread: &Thread, storage: Option<Storage>, value: Value)
 /// The primitive in a box, widened to `wanted`.
 pub(crate) fn unbox(thread: &Thread, object: Option<Local>, wanted: Storage) -> Result<Value> {
     let object = object.ok_or_else(|| thread.raise(Exception::IllegalArgument))?;
-    let class = object.class();
-    let found = BOXES.iter().find(|&&(_, name)| name == &*class.name && class.loader.is_boot());
-    let &(storage, _) = found.ok_or_else(|| thread.raise(type_mismatch()))?;
+    let storage = boxed_in(object.class()).ok_or_else(|| thread.raise(type_mismatch()))?;
     widen(object.field("value").get(thread), storage, wanted).map_err(|fault| thread.raise(fault))
 }
 
 pub(crate) fn widen(value: Value, from: Storage, to: Storage) -> Result<Value, Fault> {
-    use Storage::{Byte, Char, Double, Float, Int, Long, Short};
-    let rank = |storage| [Byte, Short, Int, Long, Float, Double].iter().position(|&other| other == storage);
-    let widens = rank(if from == Char { Short } else { from }).zip(rank(to)).is_some_and(|(from, to)| from < to);
-    if from != to && !widens {
+    if !widens(from, to) {
         return Err(type_mismatch());
     }
     Ok(match (value, to.kind()) {

@@ -11,6 +11,7 @@ use super::{internal_name, optional_mirror, optional_string, string_array};
 use crate::assertions::AssertionScope;
 use crate::builtin::natives;
 use crate::fields::NamedFields;
+use crate::jni::new_direct_buffer;
 use crate::library;
 
 /// The flags of `ClassLoader.defineClass0`.
@@ -144,6 +145,14 @@ natives! {
         ) -> Result<Local> {
             let bytes = copy_range(thread, array, start, length)?;
             Request { loader, name, bytes, domain, ..Request::default() }.define(thread)?.mirror(thread)
+        }
+    }
+
+    "jdk/internal/jimage/NativeImageBuffer" {
+        /// Spares the library from mapping the image a second time. It makes the buffer read-only.
+        fn getNativeMap(thread, path: String) -> Result<Option<Local>> {
+            let mapping = library().image.mapping_of(path.as_ref()).filter(|it| i32::try_from(it.len()).is_ok());
+            mapping.map(|mapping| new_direct_buffer(thread, mapping.as_ptr() as usize, mapping.len() as i32)).transpose()
         }
     }
 

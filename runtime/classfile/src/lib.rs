@@ -20,6 +20,7 @@ mod reader;
 pub mod text;
 mod verify;
 mod version;
+pub mod write;
 
 pub use access::AccessFlags;
 pub use attributes::{

@@ -5,6 +5,7 @@
 //! array      | hub: 4 | lock word: 4 | length: 4 | padding: 4 | elements …
 //! ```
 
+mod archive;
 mod array;
 mod handle;
 mod place;
@@ -12,6 +13,7 @@ pub mod raw;
 mod string;
 mod value;
 
+pub use archive::Archive;
 pub use array::Primitive;
 pub use handle::{Global, Local, RootCell, Weak};
 pub(crate) use handle::{LocalCells, root_cells};

@@ -85,6 +85,12 @@ impl Thread {
 pub(crate) struct StringTable(Mutex<HashTable<(u64, Weak)>>);
 
 impl StringTable {
+    /// Whether this very string is interned.
+    pub(super) fn holds(&self, string: ObjRef) -> bool {
+        let hash = FxBuildHasher.hash_one(contents(string));
+        self.0.lock().find(hash, |(_, cell)| cell.slot().get() == Some(string)).is_some()
+    }
+
     /// Forgets the strings that a collection has found dead.
     pub fn sweep(&self) {
         self.0.lock().retain(|(_, cell)| cell.slot().get().is_some());

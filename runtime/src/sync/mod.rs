@@ -133,17 +133,27 @@ impl Thread {
     }
 
     pub fn identity_hash(&self, object: Local) -> i32 {
+        self.identity_hash_or(object, || self.next_hash())
+    }
+
+    /// The object's identity hash, which is taken from `fresh` if it has none yet.
+    pub(crate) fn identity_hash_or(&self, object: Local, fresh: impl Fn() -> u32) -> i32 {
         loop {
             if let Some(hash) = object.get().identity_hash() {
                 return hash;
             }
             let word = object.get().lock_word().load(Acquire);
             match lock_word::decode(word) {
-                Lock::Free => _ = replace(object.get(), word, lock_word::unlocked(self.next_hash())),
+                Lock::Free => _ = replace(object.get(), word, lock_word::unlocked(fresh())),
                 Lock::Thin { count: 0, owner } => self.revoke(object, owner, false),
-                _ => _ = self.inflate(object).hash.compare_exchange(0, self.next_hash(), Relaxed, Relaxed),
+                _ => _ = self.inflate(object).hash.compare_exchange(0, fresh(), Relaxed, Relaxed),
             }
         }
+    }
+
+    /// Starts the thread's sequence of identity hashes afresh.
+    pub fn seed_hashes(&self, seed: u32) {
+        self.hash_state.set(seed | 1);
     }
 
     /// Marsaglia's xorshift, seeded by the order in which threads start, so that runs repeat.

@@ -8,6 +8,8 @@ mod opcodes;
 use std::convert::Infallible;
 use std::fmt;
 
+pub use opcodes::opcode_named;
+
 use crate::reader::{Reader, Truncated};
 use crate::{Kind, PoolIndex, Storage};
 

@@ -22,6 +22,16 @@ macro_rules! opcodes {
             })
         }
 
+        /// # Panics
+        /// If no instruction has the mnemonic.
+        pub fn opcode_named(mnemonic: &str) -> u8 {
+            match mnemonic {
+                $($mnemonic => $opcode,)*
+                "wide" => WIDE,
+                _ => panic!("no instruction is called {mnemonic}"),
+            }
+        }
+
         pub(super) fn mnemonic(opcode: u8) -> &'static str {
             match opcode {
                 $($opcode => $mnemonic,)*

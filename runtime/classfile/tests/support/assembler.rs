@@ -6,7 +6,7 @@
 
 use std::collections::HashMap;
 
-use cortado_classfile::bytecode::Instruction;
+use cortado_classfile::bytecode::opcode_named;
 use cortado_classfile::{AccessFlags, ClassFile, descriptor};
 
 pub struct Assembler {
@@ -25,18 +25,6 @@ fn words(words: impl IntoIterator<Item = u16>) -> Vec<u8> {
 
 fn table(rows: &[Vec<u8>]) -> Vec<u8> {
     [words([rows.len() as u16]), rows.concat()].concat()
-}
-
-/// Asks the decoder, so that the opcodes are not listed again.
-fn opcode(mnemonic: &str) -> u8 {
-    static OPCODES: std::sync::LazyLock<HashMap<&str, u8>> = std::sync::LazyLock::new(|| {
-        let decoded = |opcode, operand| {
-            let bytes = [&[opcode, operand][..], &[0; 24]].concat();
-            Instruction::decode(&bytes, 0).ok().map(|instruction| (instruction.mnemonic(), instruction.opcode))
-        };
-        (0..=u8::MAX).filter_map(|opcode| decoded(opcode, 0).or_else(|| decoded(opcode, 10))).collect()
-    });
-    *OPCODES.get(mnemonic).unwrap_or_else(|| panic!("no instruction is called {mnemonic}"))
 }
 
 impl Assembler {
@@ -96,10 +84,10 @@ impl Assembler {
                     frame_base = here + 1;
                 }
                 ["wide", mnemonic, slot] => {
-                    code.extend([[0xC4, opcode(mnemonic)], slot.parse::<u16>().unwrap().to_be_bytes()].concat())
+                    code.extend([[0xC4, opcode_named(mnemonic)], slot.parse::<u16>().unwrap().to_be_bytes()].concat())
                 }
                 [mnemonic, ref operands @ ..] => {
-                    code.push(opcode(mnemonic));
+                    code.push(opcode_named(mnemonic));
                     code.extend(self.operands(mnemonic, operands, here, label));
                 }
             }
