@@ -76,7 +76,8 @@ static ACTIVITY: Mutex<Option<Activity>> = Mutex::new(None);
 pub(crate) fn around(thread: &Thread, second_phase: impl FnOnce() -> Result<bool>) -> Result<bool> {
     let shapes_modules = |key: &[u8]| key.starts_with(b"jdk.module.") || key.starts_with(b"jdk.boot.class.path");
     let settings = &library().settings;
-    let applies = !settings.without_snapshot && !settings.properties.iter().any(|(key, _)| shapes_modules(key.as_bytes()));
+    let applies =
+        !settings.without_snapshot && !settings.properties.iter().any(|(key, _)| shapes_modules(key.as_bytes()));
     let Some(store) = applies.then(Store::find).flatten() else { return second_phase() };
     if !store.read().map_or(Ok(false), |bytes| thread.scope(|| restore(thread, &bytes)))? {
         *ACTIVITY.lock() = Some(Activity::Recording(Vec::new()));

@@ -10,6 +10,7 @@ use cortado_regcode::{
 
 use super::calls::{self, INLINE_ARGS};
 use super::cell::{CallTail, Cell, HEADER_SIZE, Handler, Pc};
+use super::fusion::{ALONE, Pairs, Part};
 use super::handlers::{self as run, DenseSwitch};
 use super::slow::slow;
 use crate::class::MethodCode;
@@ -18,7 +19,7 @@ use crate::vm;
 
 /// `$handler`, specialised for a `Storage` and for any further constants.
 macro_rules! for_storage {
-    ($handler:ident, $storage:expr $(, $rest:expr)*) => {{
+    ($handler:ident, $storage:expr $(, $rest:tt)*) => {{
         use $crate::interp::handlers::$handler as it;
         const BY_STORAGE: [$crate::interp::cell::Handler; $crate::Storage::ALL.len()] = [
             it::<0 $(, $rest)*>, it::<1 $(, $rest)*>, it::<2 $(, $rest)*>, it::<3 $(, $rest)*>, it::<4 $(, $rest)*>,
@@ -37,6 +38,7 @@ pub struct ThreadedCode {
     positions: Box<[InsnIndex]>,
     /// The method's registers, a scratch register, and the header of a callee.
     pub frame_size: u16,
+    pairs: Option<Pairs>,
     #[expect(clippy::vec_box, reason = "cells hold the tables' addresses")]
     _switches: Vec<Box<DenseSwitch>>,
 }
@@ -66,7 +68,16 @@ impl ThreadedCode {
     }
 
     pub(super) fn position_of(&self, pc: Pc) -> InsnIndex {
-        self.positions[(pc.0 as usize - self.cells.as_ptr() as usize) / size_of::<Cell>()]
+        self.positions[self.index_of(pc)]
+    }
+
+    /// Fuses a cell that has just been quickened with its neighbours.
+    pub(super) fn fuse(&self, pc: Pc, part: Part) {
+        self.pairs.as_ref().inspect(|pairs| pairs.learn(&self.cells, self.index_of(pc), part));
+    }
+
+    fn index_of(&self, pc: Pc) -> usize {
+        (pc.0 as usize - self.cells.as_ptr() as usize) / size_of::<Cell>()
     }
 }
 
@@ -88,7 +99,7 @@ impl Specialize for Binary {
     type Output = Handler;
 
     fn with<const OP: usize>(self) -> Handler {
-        if self.immediate { run::binary::<OP, true> } else { run::binary::<OP, false> }
+        if self.immediate { run::binary::<OP, true, ALONE> } else { run::binary::<OP, false, ALONE> }
     }
 }
 
@@ -124,6 +135,8 @@ struct Encoder<'a> {
     starts: Vec<u32>,
     /// The cells whose `c` is to be the distance to an instruction.
     jumps: Vec<(usize, InsnIndex)>,
+    /// The cells that may be fused.
+    parts: Vec<(usize, Part)>,
     #[expect(clippy::vec_box, reason = "cells hold the tables' addresses")]
     switches: Vec<Box<DenseSwitch>>,
     scratch: u16,
@@ -142,6 +155,7 @@ impl<'a> Encoder<'a> {
             cells: Vec::with_capacity(2 * code.insns.len()),
             starts: Vec::with_capacity(code.insns.len() + 1),
             jumps: Vec::new(),
+            parts: Vec::new(),
             switches: Vec::new(),
             scratch: code.registers,
             frame_size: code.registers + 1 + HEADER_SIZE,
@@ -159,18 +173,29 @@ impl<'a> Encoder<'a> {
         for (cell, target) in encoder.jumps {
             encoder.cells[cell].set_c(distance(cell, encoder.starts[target.index()] as usize));
         }
-        let Self { cells, starts, frame_size, switches, .. } = encoder;
+        let Self { cells, starts, frame_size, switches, parts, .. } = encoder;
+        let pairs = profile.is_none().then(|| Pairs::new(cells.len()));
+        pairs.iter().for_each(|pairs| parts.iter().for_each(|&(index, part)| pairs.learn(&cells, index, part)));
         ThreadedCode {
             cells: cells.into(),
             starts: starts.into(),
             positions: positions.into(),
             frame_size,
+            pairs,
             _switches: switches,
         }
     }
 
     fn emit(&mut self, handler: Handler, a: u16, b: u16, c: u32) {
         self.cells.push(Cell::new(handler, a, b, c));
+    }
+
+    /// Says what the next cell does.
+    fn part(&mut self, part: Part) -> &mut Self {
+        if self.profile.is_none() {
+            self.parts.push((self.cells.len(), part));
+        }
+        self
     }
 
     fn emit_jump(&mut self, handler: Handler, a: u16, b: u16, target: InsnIndex) {
@@ -180,7 +205,7 @@ impl<'a> Encoder<'a> {
 
     fn constant(&mut self, dst: u16, bits: u64) {
         match u32::try_from(bits) {
-            Ok(bits) => self.emit(run::constant, dst, 0, bits),
+            Ok(bits) => self.part(Part::Constant).emit(run::constant::<ALONE>, dst, 0, bits),
             Err(_) => self.cells.extend([Cell::new(run::wide_constant, dst, 0, 0), Cell::data(bits)]),
         }
     }
@@ -195,14 +220,14 @@ impl<'a> Encoder<'a> {
     fn instruction(&mut self, at: InsnIndex) {
         match self.code[at] {
             Insn::Const { dst, bits, .. } => self.constant(dst.0, bits),
-            Insn::Move { dst, src, .. } => self.emit(run::copy, dst.0, src.0, 0),
+            Insn::Move { dst, src, .. } => self.part(Part::Copy).emit(run::copy::<ALONE>, dst.0, src.0, 0),
             Insn::Unary { op, dst, src } => self.emit(op.specialize(Unary), dst.0, src.0, 0),
             Insn::Binary { op, dst, lhs, rhs } => {
                 let (immediate, rhs) = match rhs {
                     Operand::Reg(reg) => (false, reg.0.into()),
                     Operand::Imm(value) => (true, value as u32),
                 };
-                self.emit(op.specialize(Binary { immediate }), dst.0, lhs.0, rhs);
+                self.part(Part::Binary { op, immediate }).emit(op.specialize(Binary { immediate }), dst.0, lhs.0, rhs);
             }
             Insn::Branch { kind, condition, lhs, rhs, target } => self.branch(at, kind, condition, lhs, rhs, target),
             Insn::Jump { target } => self.jump(target),
@@ -213,15 +238,26 @@ impl<'a> Encoder<'a> {
                 }
             }
             Insn::Return { value } => {
-                self.emit(run::return_value, value.map_or(self.scratch, |value| value.reg.0), 0, 0)
+                let value = value.map_or(self.scratch, |value| value.reg.0);
+                self.part(Part::Return).emit(run::return_value, value, 0, 0)
             }
-            Insn::ArrayLength { dst, array } => self.emit(run::array_length, dst.0, array.0, 0),
-            Insn::ArrayLoad { storage, dst, array, index } => {
-                self.emit(for_storage!(array_load, storage), dst.0, array.0, index.0.into())
+            Insn::ArrayLength { dst, array } => {
+                self.part(Part::Length).emit(run::array_length::<ALONE>, dst.0, array.0, 0)
             }
+            Insn::ArrayLoad { storage, dst, array, index } => self.part(Part::Load(storage)).emit(
+                for_storage!(array_load, storage, ALONE),
+                dst.0,
+                array.0,
+                index.0.into(),
+            ),
             Insn::ArrayStore { storage, array, index, value } => {
                 self.record_type(at, array);
-                self.emit(for_storage!(array_store, storage), value.0, array.0, index.0.into());
+                self.part(Part::Store(storage)).emit(
+                    for_storage!(array_store, storage),
+                    value.0,
+                    array.0,
+                    index.0.into(),
+                );
             }
             Insn::MonitorEnter { object } => self.emit(run::monitor_enter, 0, object.0, 0),
             Insn::MonitorExit { object } => self.emit(run::monitor_exit, 0, object.0, 0),
@@ -254,6 +290,7 @@ impl<'a> Encoder<'a> {
                 (false, self.scratch)
             }
         };
+        self.part(Part::Branch { kind, condition, immediate });
         match self.profile {
             None => self.emit_jump(condition.specialize(Branch::<false> { kind, immediate }), lhs.0, rhs, target),
             Some(profile) => {

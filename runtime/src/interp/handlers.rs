@@ -3,6 +3,7 @@
 use cortado_regcode::{BinaryOp, Condition, Kind, Storage, UnaryOp};
 
 use super::cell::{Fp, Next, Pc, handlers};
+use super::fusion::{ALONE, SEQUELS};
 use super::slow::{loop_due, poll, slow};
 use crate::class::{HubRef, TypeTest};
 use crate::object::{ObjRef, raw};
@@ -27,12 +28,13 @@ pub unsafe fn named<'a, T>(address: u32) -> &'a T {
     unsafe { &*(address as usize as *const T) }
 }
 
+/// Stores a result and goes on as `THEN` says, which is a position in [`SEQUELS`].
 #[inline(always)]
-unsafe fn finish(pc: Pc, fp: Fp, thread: &Thread, result: u64) -> u64 {
+pub unsafe fn finish<const THEN: usize>(pc: Pc, fp: Fp, thread: &Thread, result: u64) -> u64 {
     // SAFETY: callers are handlers whose result goes to `a`.
     unsafe {
         fp.set(pc.cell().a, result);
-        pc.next().go(fp, thread)
+        (const { SEQUELS[THEN] })(pc.next(), fp, thread, result)
     }
 }
 
@@ -51,8 +53,9 @@ pub struct DenseSwitch {
 }
 
 handlers! {
-    pub fn constant(pc, fp, thread) {
-        finish(pc, fp, thread, pc.cell().c().into())
+    #[inline(always)]
+    pub fn constant<const THEN: usize>(pc, fp, thread) {
+        finish::<THEN>(pc, fp, thread, pc.cell().c().into())
     }
 
     pub fn wide_constant(pc, fp, thread) {
@@ -60,23 +63,26 @@ handlers! {
         pc.next().next().go(fp, thread)
     }
 
-    pub fn copy(pc, fp, thread) {
-        finish(pc, fp, thread, fp.get(pc.cell().b))
+    #[inline(always)]
+    pub fn copy<const THEN: usize>(pc, fp, thread) {
+        finish::<THEN>(pc, fp, thread, fp.get(pc.cell().b))
     }
 
     pub fn unary<const OP: usize>(pc, fp, thread) {
-        finish(pc, fp, thread, const { UnaryOp::ALL[OP] }.eval([fp.get(pc.cell().b)]))
+        finish::<ALONE>(pc, fp, thread, const { UnaryOp::ALL[OP] }.eval([fp.get(pc.cell().b)]))
     }
 
-    pub fn binary<const OP: usize, const IMMEDIATE: bool>(pc, fp, thread) {
+    #[inline(always)]
+    pub fn binary<const OP: usize, const IMMEDIATE: bool, const THEN: usize>(pc, fp, thread) {
         let (op, cell) = (const { BinaryOp::ALL[OP] }, pc.cell());
         let rhs = if IMMEDIATE { i64::from(cell.c() as i32) as u64 } else { fp.get(cell.c() as u16) };
         if op.divides_integers() && Condition::Eq.eval(op.result(), rhs, 0) {
             return slow(pc, fp, thread);
         }
-        finish(pc, fp, thread, op.eval([fp.get(cell.b), rhs]))
+        finish::<THEN>(pc, fp, thread, op.eval([fp.get(cell.b), rhs]))
     }
 
+    #[inline(always)]
     pub fn branch<const KIND: usize, const CONDITION: usize, const IMMEDIATE: bool, const PROFILED: bool>(pc, fp, thread) {
         let cell = pc.cell();
         let rhs = if IMMEDIATE { i64::from(cell.b as i16) as u64 } else { fp.get(cell.b) };
@@ -118,6 +124,7 @@ handlers! {
         jump_to(pc.plus(case(found) as u32), fp, thread)
     }
 
+    #[inline(always)]
     pub fn return_value(pc, fp, thread) {
         Next::returning(fp, fp.get(pc.cell().a)).go(thread)
     }
@@ -136,9 +143,10 @@ handlers! {
         pc.next().go(fp, thread)
     }
 
-    pub fn get_field<const STORAGE: usize, const VOLATILE: bool>(pc, fp, thread) {
+    #[inline(always)]
+    pub fn get_field<const STORAGE: usize, const VOLATILE: bool, const THEN: usize>(pc, fp, thread) {
         let address = or_slow!(fp.object(pc.cell().b), pc, fp, thread).address() + pc.cell().c() as usize;
-        finish(pc, fp, thread, raw::load(address, const { Storage::ALL[STORAGE] }, VOLATILE))
+        finish::<THEN>(pc, fp, thread, raw::load(address, const { Storage::ALL[STORAGE] }, VOLATILE))
     }
 
     pub fn put_field<const STORAGE: usize, const VOLATILE: bool>(pc, fp, thread) {
@@ -149,7 +157,7 @@ handlers! {
 
     /// Also loads a resolved constant from its root cell.
     pub fn get_static<const STORAGE: usize, const VOLATILE: bool>(pc, fp, thread) {
-        finish(pc, fp, thread, raw::load(pc.cell().c() as usize, const { Storage::ALL[STORAGE] }, VOLATILE))
+        finish::<ALONE>(pc, fp, thread, raw::load(pc.cell().c() as usize, const { Storage::ALL[STORAGE] }, VOLATILE))
     }
 
     pub fn put_static<const STORAGE: usize, const VOLATILE: bool>(pc, fp, thread) {
@@ -157,17 +165,20 @@ handlers! {
         pc.next().go(fp, thread)
     }
 
-    pub fn array_length(pc, fp, thread) {
-        finish(pc, fp, thread, or_slow!(fp.object(pc.cell().b), pc, fp, thread).length() as u64)
+    #[inline(always)]
+    pub fn array_length<const THEN: usize>(pc, fp, thread) {
+        finish::<THEN>(pc, fp, thread, or_slow!(fp.object(pc.cell().b), pc, fp, thread).length() as u64)
     }
 
-    pub fn array_load<const STORAGE: usize>(pc, fp, thread) {
+    #[inline(always)]
+    pub fn array_load<const STORAGE: usize, const THEN: usize>(pc, fp, thread) {
         let (storage, cell) = (const { Storage::ALL[STORAGE] }, pc.cell());
         let array = or_slow!(fp.object(cell.b), pc, fp, thread);
         let address = or_slow!(array.element(storage, fp.get(cell.c() as u16) as i32), pc, fp, thread);
-        finish(pc, fp, thread, raw::load(address, storage, false))
+        finish::<THEN>(pc, fp, thread, raw::load(address, storage, false))
     }
 
+    #[inline(always)]
     pub fn array_store<const STORAGE: usize>(pc, fp, thread) {
         let (storage, cell) = (const { Storage::ALL[STORAGE] }, pc.cell());
         let array = or_slow!(fp.object(cell.b), pc, fp, thread);
@@ -186,13 +197,13 @@ handlers! {
 
     pub fn new_instance(pc, fp, thread) {
         let hub = HubRef::from_address(pc.cell().c()).unwrap_unchecked();
-        finish(pc, fp, thread, or_slow!(thread.try_new_instance(hub), pc, fp, thread).address() as u64)
+        finish::<ALONE>(pc, fp, thread, or_slow!(thread.try_new_instance(hub), pc, fp, thread).address() as u64)
     }
 
     pub fn new_array(pc, fp, thread) {
         let hub = HubRef::from_address(pc.cell().c()).unwrap_unchecked();
         let array = or_slow!(thread.try_new_array(hub, fp.get(pc.cell().b) as i32), pc, fp, thread);
-        finish(pc, fp, thread, array.address() as u64)
+        finish::<ALONE>(pc, fp, thread, array.address() as u64)
     }
 
     pub fn check_cast<const BY_WORD: bool>(pc, fp, thread) {
@@ -203,7 +214,7 @@ handlers! {
     }
 
     pub fn instance_of<const BY_WORD: bool>(pc, fp, thread) {
-        finish(pc, fp, thread, fp.object(pc.cell().b).is_some_and(|object| is_instance::<BY_WORD>(object, pc)).into())
+        finish::<ALONE>(pc, fp, thread, fp.object(pc.cell().b).is_some_and(|object| is_instance::<BY_WORD>(object, pc)).into())
     }
 
     pub fn monitor_enter(pc, fp, thread) {

@@ -8,6 +8,7 @@ mod calls;
 mod cell;
 mod encode;
 mod frame;
+mod fusion;
 mod handlers;
 mod slow;
 

@@ -4,6 +4,7 @@ use cortado_regcode::{Call, Callee, Insn, Kind, PoolIndex, Reg, Storage};
 
 use super::cell::{Fp, Handler, Next, Pc, handlers};
 use super::encode::for_storage;
+use super::fusion::{ALONE, Part};
 use super::{Frame, calls, handlers as run};
 use crate::arch::Outgoing;
 use crate::class::TypeTest;
@@ -197,18 +198,24 @@ impl Step<'_> {
         let field = self.thread.link_field(self.method, index, FieldUse { is_static: object.is_none(), writes })?;
         let (storage, volatile) = (field.storage, field.is_volatile());
         macro_rules! handler {
-            ($name:ident) => {
-                if volatile { for_storage!($name, storage, true) } else { for_storage!($name, storage, false) }
+            ($name:ident $(, $then:tt)?) => {
+                match volatile {
+                    true => for_storage!($name, storage, true $(, $then)?),
+                    false => for_storage!($name, storage, false $(, $then)?),
+                }
             };
         }
         if object.is_some() || field.class.is_initialized_for(self.method) {
             let handler = match (object, writes) {
-                (Some(_), false) => handler!(get_field),
+                (Some(_), false) => handler!(get_field, ALONE),
                 (Some(_), true) => handler!(put_field),
                 (None, false) => handler!(get_static),
                 (None, true) => handler!(put_static),
             };
             self.quicken(handler, field.offset());
+            if object.is_some() && !writes && !volatile {
+                Frame { pc: self.pc, fp: self.fp }.code().1.fuse(self.pc, Part::Field(storage));
+            }
         }
         let address =
             object.map_or(Ok(0), |object| self.object(object).map(ObjRef::address))? + field.offset() as usize;

@@ -221,9 +221,12 @@ impl<'a> Lambda<'a> {
         write_entry(&mut class, self.site.descriptor, |code| {
             match self.factory.parameters.len() {
                 0 => code.load_parameter(0),
-                count => (0..count)
-                    .fold(code.class("new", &own).op("dup"), CodeWriter::load_parameter)
-                    .invoke("invokespecial", &own, "<init>", &constructor),
+                count => (0..count).fold(code.class("new", &own).op("dup"), CodeWriter::load_parameter).invoke(
+                    "invokespecial",
+                    &own,
+                    "<init>",
+                    &constructor,
+                ),
             }
             .finish(Some(Kind::Ref));
         });

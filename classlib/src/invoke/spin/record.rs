@@ -119,7 +119,10 @@ fn write_text(code: &mut CodeWriter, name: &str, components: &[Component]) {
             code.invoke("invokestatic", "java/lang/String", "format", &format!("({STRING}[{OBJECT}){STRING}"));
             code.land(plain);
         }
-        append(code, if matches!(component.storage, Storage::Byte | Storage::Short) { "I" } else { component.erased() });
+        append(
+            code,
+            if matches!(component.storage, Storage::Byte | Storage::Short) { "I" } else { component.erased() },
+        );
     }
     append(code.string("]"), STRING);
     code.invoke("invokevirtual", BUILDER, "toString", &format!("(){STRING}")).finish(Some(Kind::Ref));
