@@ -13,6 +13,7 @@ const HASH_SEED: u32 = 0x2545_f491;
 
 /// Brings the library to the point where it can load a program's classes. If that fails, the process ends.
 pub fn boot(thread: &Thread) {
+    cortado_runtime::memory::prepare_for_boot();
     subset::check_properties();
     LazyLock::force(&diagnostics::management::START);
     diagnostics::report_crashes();

@@ -8,6 +8,7 @@
 
 use std::fs::File;
 use std::io;
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 use bytes::Bytes;
@@ -45,6 +46,7 @@ enum Problem {
 /// A mapped runtime image.
 pub struct JImage {
     path: PathBuf,
+    file: Option<File>,
     /// For each bucket of the first hash: 0 if empty, a slot's complement if negative, else the seed of a second hash.
     redirects: Bytes,
     /// For each slot, where its location starts.
@@ -71,10 +73,11 @@ impl JImage {
     /// Maps the image at `path`.
     pub fn open(path: &Path) -> Result<JImage, ImageError> {
         let map = || {
+            let file = File::open(path)?;
             // SAFETY: an installed JDK is not rewritten in place while programs run on it, which its own VM relies on
             // too. Package managers replace the file, and that leaves this mapping as it was.
-            let mapping = unsafe { Mmap::map(&File::open(path)?) }?;
-            Self::parse(path, Bytes::from_owner(mapping))
+            let mapping = unsafe { Mmap::map(&file) }?;
+            Ok(Self { file: Some(file), ..Self::parse(path, Bytes::from_owner(mapping))? })
         };
         map().map_err(|problem| ImageError { path: path.into(), problem })
     }
@@ -96,6 +99,7 @@ impl JImage {
         }
         Ok(JImage {
             path: path.into(),
+            file: None,
             redirects: section(table_size)?,
             slots: section(table_size)?,
             locations: section(word(&header, 5)? as usize)?,
@@ -113,6 +117,15 @@ impl JImage {
     /// The resource at `path` (`java/lang/Object.class`) in `module` (`java.base`). It shares the mapping.
     pub fn find(&self, module: &str, path: impl AsRef<[u8]>) -> Result<Option<Bytes>, ImageError> {
         self.resource(module, path.as_ref().iter().copied()).map_err(|problem| self.error(problem))
+    }
+
+    /// As [`find`](Self::find), but a copy. Touching the mapping would make 64 KB resident for each small resource.
+    pub fn read(&self, module: &str, path: impl AsRef<[u8]>) -> Result<Option<Bytes>, ImageError> {
+        let found = self.find(module, path)?;
+        let (Some(mapped), Some(file)) = (&found, &self.file) else { return Ok(found) };
+        let (mut copy, offset) = (vec![0; mapped.len()], mapped.as_ptr().addr() - self.whole.as_ptr().addr());
+        file.read_exact_at(&mut copy, offset as u64).map_err(|error| self.error(error.into()))?;
+        Ok(Some(copy.into()))
     }
 
     /// The module that holds the classes of `package`, written as `java/lang` or `java.lang`.
@@ -252,7 +265,7 @@ mod tests {
         ] {
             let (found, class) = image.find_class(name).unwrap().unwrap();
             assert_eq!((found, &class[..4]), (module, &[0xCA, 0xFE, 0xBA, 0xBE][..]));
-            assert_eq!(image.find(module, format!("{name}.class")).unwrap(), Some(class));
+            assert_eq!(image.read(module, format!("{name}.class")).unwrap(), Some(class));
         }
     }
 

@@ -64,7 +64,7 @@ impl OpenJdk {
 impl ClassLibrary for OpenJdk {
     fn find_boot_class(&self, name: &str) -> Option<Bytes> {
         let module = vm().loaders.boot().module_of(name.rsplit_once('/')?.0);
-        self.image.find(module.name()?, format!("{name}.class")).unwrap_or_else(|error| fatal(error))
+        self.image.read(module.name()?, format!("{name}.class")).unwrap_or_else(|error| fatal(error))
     }
 
     fn initialize_mirror(&self, thread: &Thread, class: ClassRef, mirror: Local) -> Result<()> {

@@ -26,6 +26,8 @@ const CALL_INTERVAL: u32 = 200;
 const LOOP_INTERVAL: u32 = 2_000;
 /// A loop that averages fewer iterations for each call is left to its method's next call.
 const LONG_LOOP: u32 = 1_000;
+/// The first requests are turned down: starting the compiler costs a short program more than it gains.
+const PATIENCE: u32 = 300;
 /// After this many deoptimisations, a method is compiled without speculation.
 const MAX_DEOPTIMIZATIONS: u32 = 20;
 
@@ -61,6 +63,7 @@ struct Setbacks {
 pub struct Policy {
     doors: FxHashMap<Door, DoorState>,
     setbacks: FxHashMap<MethodRef, Setbacks>,
+    put_off: u32,
 }
 
 fn code_of<'a>(method: MethodRef) -> &'a MethodCode {
@@ -105,15 +108,19 @@ impl Jit {
     }
 
     fn request(&'static self, thread: &Thread, door: Door) {
-        let mut policy = self.policy.lock();
+        let (mut policy, waits) = (self.policy.lock(), self.options.batch || self.compiles_at_first_call());
         if self.wanted_tier(&mut policy, door).is_none() {
+            return;
+        }
+        if policy.put_off < PATIENCE && !waits {
+            policy.put_off += 1;
             return;
         }
         if !std::mem::replace(&mut policy.doors.entry(door).or_default().is_queued, true) {
             self.enqueue(door);
         }
         drop(policy);
-        if self.options.batch || self.compiles_at_first_call() {
+        if waits {
             let is_queued = |policy: &mut Policy| policy.doors[&door].is_queued;
             thread.blocking(|| self.finished.wait_while(&mut self.policy.lock(), is_queued));
         }

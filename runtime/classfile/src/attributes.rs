@@ -216,7 +216,7 @@ impl ClassFile {
             let mut reader = Reader(self.attributes().get("BootstrapMethods").unwrap_or_default());
             let count = reader.u16().unwrap_or(0);
             let next = |_| {
-                let position = Position::of(reader, self.bytes());
+                let position = Position::of(reader, &self.body);
                 reader.index().and_then(|_| reader.table::<1>()).ok().map(|_| position)
             };
             (0..count).map_while(next).collect()

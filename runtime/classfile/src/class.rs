@@ -21,7 +21,9 @@ pub struct ClassFile {
     pub super_class: Option<PoolIndex>,
     pub fields: Box<[Member]>,
     pub methods: Box<[Member]>,
-    bytes: Bytes,
+    /// What follows the constant pool. The pool has its own copy of the rest.
+    pub(crate) body: Box<[u8]>,
+    size: u32,
     interfaces: Position,
     attributes: Position,
     /// Where each bootstrap method starts, found at the first request.
@@ -37,7 +39,7 @@ pub struct Member {
     attributes: Position,
 }
 
-/// An offset into a class's bytes.
+/// An offset into a class's body.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Position(u32);
 
@@ -54,16 +56,17 @@ impl ClassFile {
         let mut reader = Reader(&bytes);
         let version = parse_header(&mut reader)?;
         let pool = ConstantPool::parse(&mut reader, version)?;
+        let body = reader.0;
         let access = AccessFlags::of_class(reader.u16()?, version);
         let this_class = reader.index()?;
         let super_class = PoolIndex::optional(reader.u16()?);
-        let interfaces = Position::of(reader, &bytes);
+        let interfaces = Position::of(reader, body);
         for class in [this_class].into_iter().chain(super_class).chain(reader.table()?.indices()) {
             require!(pool.class_name(class).is_some(), "Constant pool entry {} is not a class", class.0);
         }
-        let fields = parse_members(&mut reader, &pool, &bytes)?;
-        let methods = parse_members(&mut reader, &pool, &bytes)?;
-        let attributes = Position::of(reader, &bytes);
+        let fields = parse_members(&mut reader, &pool, body)?;
+        let methods = parse_members(&mut reader, &pool, body)?;
+        let attributes = Position::of(reader, body);
         Attributes::skip(&mut reader)?;
         require!(reader.0.is_empty(), "Extra bytes at the end of class file");
         let bootstrap_methods = OnceLock::new();
@@ -75,7 +78,8 @@ impl ClassFile {
             super_class,
             fields,
             methods,
-            bytes,
+            body: body.into(),
+            size: bytes.len() as u32,
             interfaces,
             attributes,
             bootstrap_methods,
@@ -91,9 +95,9 @@ impl ClassFile {
         Ok(class)
     }
 
-    /// The bytes that the class was parsed from.
-    pub fn bytes(&self) -> &Bytes {
-        &self.bytes
+    /// The number of bytes that the class was parsed from.
+    pub fn size(&self) -> usize {
+        self.size as usize
     }
 
     pub fn name(&self) -> &str {
@@ -140,7 +144,7 @@ impl ClassFile {
 
     #[inline]
     pub(crate) fn reader_at(&self, position: Position) -> Reader<'_> {
-        Reader(self.bytes.get(position.0 as usize..).unwrap_or_default())
+        Reader(self.body.get(position.0 as usize..).unwrap_or_default())
     }
 }
 

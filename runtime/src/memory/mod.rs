@@ -3,12 +3,15 @@
 //! Metadata lies below 1 GB, so 32 bits name a class, a method or a static field in an object header, a vtable or a
 //! machine instruction. The heap lies below 32 GB, so 32 bits name an 8-byte-aligned object, with no base to add.
 
+mod boot;
 mod container;
 mod meta;
 
 use std::io;
 use std::ops::Range;
 
+pub use boot::prepare_for_boot;
+pub(crate) use boot::tune_malloc;
 pub use container::available;
 pub use meta::{Meta, MetaBox, MetaSlice, metadata_size};
 

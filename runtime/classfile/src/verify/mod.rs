@@ -143,7 +143,7 @@ struct Budget(usize);
 
 impl Budget {
     fn for_class(class: &ClassFile) -> Self {
-        Self((1 << 27) + 256 * class.bytes().len())
+        Self((1 << 27) + 256 * class.size())
     }
 
     fn spend<E>(&mut self, slots: usize) -> Result<(), Box<Fault<E>>> {
