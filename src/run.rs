@@ -45,9 +45,15 @@ fn start(options: Options, observe: impl FnOnce(&mut Events, Option<&'static Jit
 
 fn run_main_thread(thread: &Thread, options: &Options, jit: Option<&Jit>) {
     cortado_classlib::boot(thread);
-    let version = options.show_version.map_or(Ok(()), |stream| launch::print_version(thread, stream == Stream::Stderr));
+    let reports = options.reports.iter().try_for_each(|report| report.print(thread));
+    let print_version = |stream| launch::print_version(thread, stream == Stream::Stderr);
+    let version = reports.and_then(|()| options.show_version.map_or(Ok(()), print_version));
     jit.inspect(|jit| jit.finish_boot());
-    let outcome = version.and_then(|()| options.program.iter().try_for_each(|main| launch::run_main(thread, main)));
+    let outcome = version.and_then(|()| match &options.program {
+        Some(program) if options.dry_run => launch::load_main(thread, program).map(drop),
+        Some(program) => launch::run_main(thread, program),
+        None => Ok(()),
+    });
     launch::exit(thread, launch::shut_down(thread, outcome).into());
 }
 
@@ -58,6 +64,7 @@ fn make_compiler(options: &Options) -> Result<Option<&'static Jit>, cortado_jit:
         compile_at_first_call: compilation.mode == Mode::Compiled,
         batch: compilation.batch,
         baseline_only: compilation.baseline_only,
+        commands: options.compile_commands.clone(),
         fatal_errors: debugging.fatal_compile_errors,
         verify_ir: debugging.verify_ir,
         deoptimize_at_every_guard: debugging.deoptimize_at_every_guard,
@@ -82,6 +89,7 @@ fn config(options: &Options, jdk: &Jdk) -> Config {
             nursery_size: memory.nursery,
             threads: memory.collector_threads,
             collect_every: options.debugging.collect_every,
+            exits_when_full: memory.exits_when_full,
             verify: options.debugging.verify_heap,
         },
         stack_size: memory.thread_stack.unwrap_or(defaults.stack_size),
@@ -102,6 +110,7 @@ fn settings(options: &Options) -> Settings {
         },
         without_snapshot: options.without_snapshot,
         vm_arguments: options.vm_arguments.clone(),
+        tuning: options.tuning,
     }
 }
 

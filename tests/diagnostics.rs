@@ -10,8 +10,12 @@ fn sigquit_lists_the_threads_and_the_program_goes_on() {
     let program = Program::compile(
         r#"
         public class Main {
+            static synchronized void sleep() {
+                synchronized (new StringBuilder()) { java.util.concurrent.locks.LockSupport.park("blocker"); }
+            }
+
             public static void main(String[] args) throws Exception {
-                Thread sleeper = new Thread(() -> java.util.concurrent.locks.LockSupport.park(), "sleeper");
+                Thread sleeper = new Thread(Main::sleep, "sleeper");
                 sleeper.setDaemon(true);
                 sleeper.start();
                 while (sleeper.getState() != Thread.State.WAITING) Thread.yield();
@@ -33,6 +37,12 @@ fn sigquit_lists_the_threads_and_the_program_goes_on() {
     for part in ["\"main\" #1 prio=5", "\tat Main.main(Main.java:", "\"sleeper\" #", sleeper] {
         assert!(run.stderr.contains(part), "{part} is not in:\n{}", run.stderr);
     }
+    let after_frame = run.stderr.lines().skip_while(|line| !line.contains("Main.sleep(")).skip(1);
+    let locked: Vec<_> = after_frame.map_while(|line| line.strip_prefix("\t- locked <")?.split_once("> ")).collect();
+    assert_eq!(
+        locked.iter().map(|(_, class)| *class).collect::<Vec<_>>(),
+        ["(a java.lang.StringBuilder)", "(a java.lang.Class)"]
+    );
 }
 
 #[test]

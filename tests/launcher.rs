@@ -100,6 +100,74 @@ fn a_program_ends_as_it_does_under_java() {
     }
 }
 
+/// Checks that each command line gives the reference's stdout and exit status.
+#[track_caller]
+fn assert_agree(program: &Program, command_lines: &[&str]) {
+    for line in command_lines {
+        let [run, reference] = [program.run(line.split(' ')), program.run_reference(line.split(' '))];
+        assert_eq!((run.status, run.stdout), (reference.status, reference.stdout), "{line}: {}", run.stderr);
+    }
+}
+
+#[test]
+fn reports_are_those_of_java() {
+    let program = Program::compile(ECHO);
+    let modules =
+        ["--list-modules --limit-modules java.sql Main", "-d java.logging", "-d absent", "--validate-modules"];
+    assert_agree(&program, &modules);
+    assert_agree(&program, &["--dry-run Main", "--dry-run Absent"]);
+    let run = program.run(["-XshowSettings", "-Xmx64m", "-Dkey=value", "Main"]).succeeded();
+    assert!(run.stderr.contains("Max. Heap Size: 64.00M") && run.stderr.contains("key = value"), "{}", run.stderr);
+    assert_eq!(run.stdout, " value\n");
+}
+
+#[test]
+fn tuning_flags_that_a_program_can_see_are_honoured() {
+    let program = Program::compile(
+        r#"
+        public class Main {
+            public static void main(String[] args) {
+                if (args.length > 1) System.out.println(new long[1 << 24].length);
+                var weak = new java.lang.ref.WeakReference<>(new Object());
+                System.gc();
+                System.out.println(weak.get() == null);
+                System.out.println(Integer.valueOf(900) == Integer.valueOf(900));
+                try { args[0] = null; args[0].length(); } catch (NullPointerException e) { System.out.println(e); }
+            }
+        }"#,
+    );
+    let flags = "-XX:+DisableExplicitGC -XX:AutoBoxCacheMax=1000 -XX:-ShowCodeDetailsInExceptionMessages Main x";
+    assert_agree(&program, &[flags, "Main x"]);
+    let run = program.run(["-Xmx16m", "-XX:+ExitOnOutOfMemoryError", "Main", "x", "fill"]);
+    assert!(run.status == Status::Exited(3) && run.stderr.contains("OutOfMemoryError"), "{run:?}");
+}
+
+#[test]
+fn the_boot_loader_reads_patches_and_an_appended_path() {
+    let main = r#"
+        public class Main {
+            public static void main(String[] args) throws Exception {
+                Class<?> found = Class.forName(args[0]);
+                System.out.println(found.getModule().getName() + " " + found.getClassLoader() + " " + found.getPackage());
+                System.out.println(found.getResource(found.getSimpleName() + ".class") != null);
+            }
+        }"#;
+    let program = Program::compile_files(&[("Main.java", main), ("extra/Tool.java", "package extra; class Tool {}")]);
+    pack(&program, &["extra/Tool.class"]);
+    fs::create_dir(program.folder().join("patch")).unwrap();
+    fs::rename(program.folder().join("extra"), program.folder().join("patch/extra")).unwrap();
+    assert_agree(
+        &program,
+        &[
+            "-Xbootclasspath/a:absent:app.jar Main extra.Tool",
+            "-Xbootclasspath/a:patch -Xbootclasspath/a:absent Main extra.Tool",
+            "-Xbootclasspath/a:app.jar Main Main",
+            "--patch-module java.base=patch Main extra.Tool",
+            "--patch-module java.logging=absent:patch Main extra.Tool",
+        ],
+    );
+}
+
 #[test]
 fn the_version_names_the_library_and_the_vm() {
     let mut command = cortado();
@@ -127,7 +195,6 @@ fn a_bad_option_is_refused() {
         ("-Xnit", ["-Xnit", "Did you mean -Xint?"]),
         ("-Xmx100t", ["over the limit", "-Xmx"]),
         ("--add-modules=absent", ["Module absent not found", "--module-path"]),
-        ("--patch-module=java.base=patch", ["cannot patch java.base", "Remove --patch-module"]),
     ];
     for (option, phrases) in options {
         let mut command = cortado();

@@ -241,3 +241,26 @@ fn a_long_interpreted_loop_uses_no_native_stack() {
     assert_eq!(trace.stdout, format!("{expected}\n"));
     trace.assert_count(&["[jit]"], 0);
 }
+
+#[test]
+fn compile_commands_keep_methods_out_of_the_compiler_and_of_their_callers() {
+    let program = Program::compile(
+        r#"
+        public class Main {
+            static int excluded(int x) { return x + 1; }
+            static int apart(int x) { return x * 3; }
+            static int caller(int x) { return apart(excluded(x)); }
+            public static void main(String[] args) { for (int i = 0; i < 300_000; i++) caller(i); }
+        }"#,
+    );
+    fs::write(program.folder().join("commands"), "quiet\ndontinline,Main.apa*\n").unwrap();
+    let optimized = |commands: &[&str]| {
+        let log = program.run(commands.iter().chain(&["-Xbatch", "-Xlog:jit", "Main"])).succeeded().stderr;
+        ["excluded", "apart"].map(|name| log.contains(&format!("compiled optimized Main.{name}")))
+    };
+    assert_eq!(
+        optimized(&["-XX:CompileCommand=exclude,Main::excluded", "-XX:CompileCommandFile=commands"]),
+        [false, true]
+    );
+    assert_eq!(optimized(&["-XX:CompileCommand=dontinline,Main::excluded"]), [true, false]);
+}

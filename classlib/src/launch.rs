@@ -6,14 +6,14 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use cortado_runtime::{Result, Thread, Value};
+use cortado_runtime::{ClassRef, Result, Thread, Value};
 use parking_lot::Mutex;
 
 use crate::dialect::dialect;
 use crate::properties::platform_strings;
 use crate::{jni, threads};
 
-const LAUNCHER: &str = "sun/launcher/LauncherHelper";
+pub(crate) const LAUNCHER: &str = "sun/launcher/LauncherHelper";
 
 /// A program and its arguments.
 #[derive(Clone, Debug, PartialEq)]
@@ -112,17 +112,20 @@ pub fn print_version(thread: &Thread, on_stderr: bool) -> Result<()> {
     thread.call_static("java/lang/VersionProps", "print", "(Z)V", &[on_stderr.into()]).map(drop)
 }
 
-/// Loads the program's main class and calls its `main`.
-pub fn run_main(thread: &Thread, program: &Program) -> Result<()> {
-    let (what, file) = match program.kind {
-        ProgramKind::Source => (dialect().source_launcher.as_ref(), Some(&program.name)),
-        _ => (program.name.as_os_str(), None),
-    };
+/// Loads the program's main class, and checks that it has a `main`.
+pub fn load_main(thread: &Thread, program: &Program) -> Result<ClassRef> {
+    let what = if program.kind == ProgramKind::Source { dialect().source_launcher.as_ref() } else { &*program.name };
     let args = [true.into(), Value::Int(program.kind as i32), jni::platform_string(thread, what.as_bytes())?.into()];
     *ADVICE.lock() = Some(advice_for(program.kind).into());
     let mirror = thread.call_static(LAUNCHER, "checkAndLoadMain", "(ZILjava/lang/String;)Ljava/lang/Class;", &args);
     *ADVICE.lock() = None;
-    let class = thread.non_null(mirror?.reference())?.mirrored_class();
+    Ok(thread.non_null(mirror?.reference())?.mirrored_class())
+}
+
+/// Loads the program's main class and calls its `main`.
+pub fn run_main(thread: &Thread, program: &Program) -> Result<()> {
+    let class = load_main(thread, program)?;
+    let file = (program.kind == ProgramKind::Source).then_some(&program.name);
     let arguments = platform_strings(thread, file.into_iter().chain(&program.arguments))?;
     thread.initialize(class)?;
     let shape = (dialect().main_shape)(thread, thread.boot_class(LAUNCHER)?);

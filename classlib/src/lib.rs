@@ -6,6 +6,7 @@
 mod arch;
 pub mod assertions;
 mod boot;
+pub mod boot_path;
 mod builtin;
 mod diagnostics;
 mod dialect;
@@ -18,6 +19,7 @@ mod jni;
 pub mod launch;
 mod properties;
 mod reflect;
+pub mod reports;
 mod settings;
 mod snapshot;
 mod subset;
@@ -27,6 +29,7 @@ use std::path::PathBuf;
 use std::sync::OnceLock;
 
 pub use boot::boot;
+use boot_path::BootPath;
 use bytes::Bytes;
 use cortado_runtime::host::{Activity, Adapter, ClassLibrary, NativeFn};
 use cortado_runtime::{ClassRef, Local, MethodRef, PoolIndex, Result, Thread, Value, fatal, vm};
@@ -34,7 +37,7 @@ use dialect::Dialect;
 use home::HomeError;
 use jdk::Jdk;
 use jimage::{ImageError, JImage};
-pub use settings::Settings;
+pub use settings::{Settings, Tuning};
 
 static LIBRARY: OnceLock<OpenJdk> = OnceLock::new();
 
@@ -49,6 +52,7 @@ pub struct OpenJdk {
     /// Without a home of its own, Cortado gives the JDK's as `java.home`.
     pub(crate) home: Result<PathBuf, HomeError>,
     pub(crate) image: JImage,
+    pub(crate) boot_path: BootPath,
     pub(crate) settings: Settings,
 }
 
@@ -57,14 +61,19 @@ impl OpenJdk {
     pub fn open(jdk: Jdk, settings: Settings) -> Result<&'static Self, ImageError> {
         let image = JImage::open(&jdk.runtime_image())?;
         let dialect = Dialect::of(jdk.feature_version()).expect("a Jdk is of a supported version");
-        Ok(LIBRARY.get_or_init(|| Self { home: home::dress(&jdk), jdk, dialect, image, settings }))
+        let boot_path = BootPath::of(&settings.properties);
+        Ok(LIBRARY.get_or_init(|| Self { home: home::dress(&jdk), jdk, dialect, image, boot_path, settings }))
     }
 }
 
 impl ClassLibrary for OpenJdk {
     fn find_boot_class(&self, name: &str) -> Option<Bytes> {
-        let module = vm().loaders.boot().module_of(name.rsplit_once('/')?.0);
-        self.image.read(module.name()?, format!("{name}.class")).unwrap_or_else(|error| fatal(error))
+        let module = vm().loaders.boot().module_of(name.rsplit_once('/').map_or("", |(package, _)| package));
+        let file = format!("{name}.class");
+        if let Some((bytes, _)) = self.boot_path.find(module.name(), &file) {
+            return Some(bytes.into());
+        }
+        self.image.read(module.name()?, file).unwrap_or_else(|error| fatal(error))
     }
 
     fn initialize_mirror(&self, thread: &Thread, class: ClassRef, mirror: Local) -> Result<()> {

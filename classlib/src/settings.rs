@@ -15,4 +15,14 @@ pub struct Settings {
     pub without_snapshot: bool,
     /// The VM's own options, as `RuntimeMXBean.getInputArguments` lists them.
     pub vm_arguments: Vec<OsString>,
+    pub tuning: Tuning,
+}
+
+/// HotSpot's flags that change what the library is told or may do.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Tuning {
+    /// `System.gc` does nothing.
+    pub ignores_explicit_gc: bool,
+    /// A `NullPointerException` does not say what was null.
+    pub omits_null_details: bool,
 }

@@ -11,6 +11,7 @@ use cortado_runtime::thread::Signals;
 use cortado_runtime::{Exception, FieldRef, Global, Local, Place, Result, Thread, Value, fatal, vm};
 use parking_lot::{Condvar, Mutex};
 
+use crate::diagnostics::contention;
 use crate::dialect::dialect;
 use crate::fields::{NamedFields, field};
 
@@ -19,7 +20,7 @@ const NORMAL_PRIORITY: i32 = 5;
 const MIN_STACK_SIZE: usize = 64 << 10;
 
 /// The bits of `Thread.threadStatus`, which are JVMTI's.
-mod status {
+pub(crate) mod status {
     pub const ALIVE: i32 = 0x1;
     pub const TERMINATED: i32 = 0x2;
     pub const RUNNABLE: i32 = 0x4;
@@ -30,6 +31,7 @@ mod status {
     pub const IN_OBJECT_WAIT: i32 = 0x100;
     pub const PARKED: i32 = 0x200;
     pub const BLOCKED: i32 = 0x400;
+    pub const IN_NATIVE: i32 = 0x40_0000;
 }
 
 struct Entry {
@@ -167,9 +169,6 @@ pub(crate) fn adopt(thread: &Thread, name: Option<&str>, group: Local, daemon: b
     thread.non_null(state(thread, object))?.field("daemon").set(daemon);
     set_status(thread, object, status::ALIVE | status::RUNNABLE);
     MAIN_GROUP.get_or_init(|| Global::new(group));
-    if dialect().groups_list_threads {
-        thread.call_method("add", "(Ljava/lang/Thread;)V", &[group.into(), object.into()])?;
-    }
     Ok(())
 }
 
@@ -178,7 +177,13 @@ static MAIN_GROUP: OnceLock<Global> = OnceLock::new();
 
 /// As [`adopt`], in the main thread's group unless another is given.
 pub(crate) fn adopt_foreign(thread: &Thread, name: Option<&str>, group: Option<Local>, daemon: bool) -> Result<()> {
-    adopt(thread, name, thread.non_null(group.or_else(|| MAIN_GROUP.get()?.get(thread)))?, daemon)
+    let group = thread.non_null(group.or_else(|| MAIN_GROUP.get()?.get(thread)))?;
+    adopt(thread, name, group, daemon)?;
+    // The library adds the first thread to its group by itself.
+    if dialect().groups_list_threads {
+        thread.call_method("add", "(Ljava/lang/Thread;)V", &[group.into(), thread.object().into()])?;
+    }
+    Ok(())
 }
 
 pub(crate) fn start(thread: &Thread, object: Local) -> Result<()> {
@@ -286,7 +291,9 @@ pub(crate) fn note_activity(thread: &Thread, activity: Activity) {
         Activity::Sleeping => waiting(true) | status::SLEEPING,
     };
     thread.scope(|| {
-        let status = thread.object().and_then(|object| state(thread, object)).map(|state| fields().status.of(state));
+        let Some(object) = thread.object() else { return };
+        contention::note(thread, object, activity);
+        let status = state(thread, object).map(|state| fields().status.of(state));
         if let Some(status) = status.filter(|status| status.get(thread).int() & status::ALIVE != 0) {
             status.set(status::ALIVE | bits);
         }

@@ -10,6 +10,7 @@
 mod arch;
 mod build;
 mod code;
+mod commands;
 mod compile;
 mod lower;
 mod planted;
@@ -21,7 +22,9 @@ mod support;
 
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::time::Duration;
 
+pub use commands::{CommandError, CompileCommand};
 use cortado_regcode::InsnIndex;
 use cortado_runtime::host::Compiler;
 use cortado_runtime::stack::CompiledSite;
@@ -37,6 +40,7 @@ pub struct Options {
     /// Wait for each compilation, so that tier changes repeat exactly.
     pub batch: bool,
     pub baseline_only: bool,
+    pub commands: Vec<CompileCommand>,
     /// End the process if a method cannot be compiled, instead of leaving it in its tier.
     pub fatal_errors: bool,
     pub verify_ir: bool,
@@ -71,6 +75,7 @@ pub struct Jit {
     queue: queue::Queue,
     has_booted: AtomicBool,
     compilations: AtomicUsize,
+    time_spent: Mutex<Duration>,
 }
 
 static JIT: OnceLock<Jit> = OnceLock::new();
@@ -104,6 +109,7 @@ impl Jit {
             queue: queue::Queue::default(),
             has_booted: AtomicBool::new(false),
             compilations: AtomicUsize::new(0),
+            time_spent: Mutex::default(),
         }))
     }
 
@@ -128,6 +134,10 @@ impl Compiler for Jit {
 
     fn iterations_due(&self, thread: &Thread, method: MethodRef, header: InsnIndex) -> Option<usize> {
         jit().enter_loop(thread, method, header)
+    }
+
+    fn time_spent(&self) -> Duration {
+        *self.time_spent.lock()
     }
 
     fn site_at(&self, return_address: usize) -> Option<&CompiledSite> {

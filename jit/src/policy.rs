@@ -93,6 +93,7 @@ impl Jit {
     fn wanted_tier(&self, policy: &mut Policy, door @ (method, header): Door) -> Option<Tier> {
         let retry_heat = policy.setbacks.get(&method).map_or(0, |setbacks| setbacks.retry_heat);
         let deserved = match heat(method) {
+            _ if self.options.excludes(method) => Tier::Interpreter,
             heat if heat >= OPTIMIZED_HEAT.max(retry_heat) && !self.options.baseline_only => Tier::Optimized,
             // Optimised code is about to come back, and the interpreter keeps the profile as well.
             _ if retry_heat > 0 && header.is_some() => Tier::Interpreter,

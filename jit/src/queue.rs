@@ -88,6 +88,7 @@ impl Jit {
             match self.compile(thread, isa, plan, speculates) {
                 Ok(code) => {
                     let (code_size, unresolved_sites) = (code.placement.size, code.link_sites.len());
+                    *self.time_spent.lock() += began.elapsed();
                     vm().events.emit(Event::Compiled { unit, code_size, unresolved_sites, time: began.elapsed() });
                     Ok(code)
                 }

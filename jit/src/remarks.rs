@@ -45,7 +45,7 @@ impl fmt::Display for Refusal {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str(match self {
             Self::NoCode => "it is native, or had not yet run",
-            Self::Forbidden => "the JDK forbids it",
+            Self::Forbidden => "the JDK or a compile command forbids it",
             Self::TooLarge { size, limit } => {
                 return write!(f, "it is too large, with {size} instructions where {limit} would fit");
             }

@@ -1,5 +1,7 @@
 //! What the runtime asks of the class library and of the compiler.
 
+use std::time::Duration;
+
 use bytes::Bytes;
 use cortado_regcode::InsnIndex;
 
@@ -74,6 +76,9 @@ pub trait Compiler: Sync {
     /// The counter of the loop at `header` has come due. Returns code that finishes the method from there, if some
     /// is ready: it takes the address of the interpreter's registers, and reads them before any safepoint.
     fn iterations_due(&self, thread: &Thread, method: MethodRef, header: InsnIndex) -> Option<usize>;
+
+    /// How long all compilations have taken.
+    fn time_spent(&self) -> Duration;
 
     /// Describes the compiled frame that a call returns to, or gives `None` for an address outside compiled code.
     fn site_at(&self, return_address: usize) -> Option<&CompiledSite>;

@@ -13,7 +13,13 @@ pub(crate) fn injected_fields(class: &str) -> &'static [(&'static str, &'static 
         "java/lang/Class" => &[("vmclass", "I"), ("protectionDomain", OBJECT), ("signers", OBJECT)],
         "java/lang/Module" => &[("vmmodule", "I")],
         "java/lang/ClassLoader" => &[("vmloader", "I")],
-        "java/lang/Thread" => &[("scopedValueCache", OBJECT)],
+        "java/lang/Thread" => &[
+            ("scopedValueCache", OBJECT),
+            ("blockedCount", "J"),
+            ("blockedNanos", "J"),
+            ("waitedCount", "J"),
+            ("waitedNanos", "J"),
+        ],
         "java/lang/invoke/MemberName" | "java/lang/invoke/ResolvedMethodName" => &[("vmtarget", "I")],
         _ => &[],
     }

@@ -16,6 +16,8 @@ pub enum OptionError {
     InvalidValue { option: String, expected: &'static str },
     #[error("{option} needs {feature}, which Cortado does not support. Remove the option, or use the JDK's java")]
     Unsupported { option: String, feature: &'static str },
+    #[error("Could not create the Java Virtual Machine: {option} is not supported since JDK 9. Use -cp instead")]
+    Removed { option: String },
     #[error("{word} is not allowed in {variable}. Give it on the command line")]
     NotInEnvironment { word: String, variable: &'static str },
     #[error("Unmatched quote in {variable}. Close it")]

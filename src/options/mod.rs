@@ -20,8 +20,11 @@ use std::io::{self, Write};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
+use cortado_classlib::Tuning;
 use cortado_classlib::assertions::Assertions;
 use cortado_classlib::launch::{Program, ProgramKind};
+use cortado_classlib::reports::Report;
+use cortado_jit::CompileCommand;
 pub use error::OptionError;
 pub use help::help;
 pub use parser::{Environment, parse};
@@ -40,8 +43,12 @@ pub enum Request {
 /// Everything that the command line says about one run of the VM.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Options {
-    /// What to run. There is none only after `-version` or `--version`.
+    /// What to run. There is none if only the version or a report is asked for.
     pub program: Option<Program>,
+    /// Load the main class, and stop there.
+    pub dry_run: bool,
+    /// What to print before any program runs.
+    pub reports: Vec<Report>,
     /// Where to print the version, before any program runs.
     pub show_version: Option<Stream>,
     /// The JDK named by `--jdk`.
@@ -58,6 +65,8 @@ pub struct Options {
     pub memory: Memory,
     pub processors: Option<NonZeroUsize>,
     pub compilation: Compilation,
+    pub compile_commands: Vec<CompileCommand>,
+    pub tuning: Tuning,
     pub log: Log,
     pub debugging: Debugging,
     /// The VM's own options in the order in which they took effect, as `RuntimeMXBean.getInputArguments` lists them.
@@ -92,6 +101,7 @@ pub struct Memory {
     pub initial_heap: Option<usize>,
     pub nursery: Option<usize>,
     pub thread_stack: Option<usize>,
+    pub exits_when_full: bool,
 }
 
 /// When methods are compiled.

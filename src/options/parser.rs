@@ -64,9 +64,10 @@ pub fn parse(
     let mut line = Arguments::new(arguments, true);
     let ending = parser.read_command_line(&mut line)?;
     let request = match ending {
-        None => Some(Request::Usage),
         Some(Ending::Help(stream)) => Some(Request::Help(stream)),
-        Some(Ending::Version) => None,
+        Some(Ending::Report) => None,
+        _ if parser.settings.runs_no_program => None,
+        None => parser.settings.options.reports.is_empty().then_some(Request::Usage),
         Some(Ending::Program(kind, name)) => {
             parser.set_program(Program { kind, name, arguments: line.into_rest() })?;
             None
@@ -209,6 +210,7 @@ impl Parser<'_> {
             let option = argument.display().to_string();
             match refusal {
                 Refusal::Expected(expected) => OptionError::InvalidValue { option, expected },
+                Refusal::Removed => OptionError::Removed { option },
                 Refusal::Unsupported(feature) => OptionError::Unsupported { option, feature },
             }
         })?;

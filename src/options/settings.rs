@@ -1,9 +1,12 @@
 //! The state that options act on while a command line is read, and the syntax of their values.
 
 use std::ffi::{OsStr, OsString};
+use std::fs;
 use std::os::unix::ffi::OsStrExt;
 
-use super::{Log, Mode, Options, ProgramKind, Stream, class_path};
+use cortado_classlib::boot_path;
+
+use super::{CompileCommand, Log, Mode, Options, ProgramKind, Report, Stream, class_path};
 
 const MIN_HEAP: usize = 2 << 20;
 const STACK_SIZES: std::ops::RangeInclusive<usize> = 64 << 10..=1 << 30;
@@ -27,6 +30,8 @@ pub enum Refusal {
     Expected(&'static str),
     /// It needs the feature named.
     Unsupported(&'static str),
+    /// No supported JDK has it any more.
+    Removed,
 }
 
 pub type Outcome<T = ()> = Result<T, Refusal>;
@@ -34,7 +39,8 @@ pub type Outcome<T = ()> = Result<T, Refusal>;
 /// An option that ends the launcher's part of the command line.
 pub enum Ending {
     Help(Stream),
-    Version,
+    /// Start the VM only to print the version or a report.
+    Report,
     Program(ProgramKind, OsString),
 }
 
@@ -43,6 +49,8 @@ pub struct Settings {
     pub options: Options,
     pub ending: Option<Ending>,
     pub jar: bool,
+    /// A report on modules takes the place of the program, but options may follow it.
+    pub runs_no_program: bool,
     pub source_version: Option<OsString>,
     pub argument_files_disabled: bool,
     pub ignore_unrecognized: bool,
@@ -54,7 +62,43 @@ pub struct Settings {
 impl Settings {
     pub fn print_version(&mut self, stream: Stream) {
         self.options.show_version = Some(stream);
-        self.ending = Some(Ending::Version);
+        self.ending = Some(Ending::Report);
+    }
+
+    pub fn print_report(&mut self, report: Report) -> Outcome {
+        self.options.reports.push(report);
+        self.runs_no_program = true;
+        Ok(())
+    }
+
+    pub fn validate_modules(&mut self) {
+        self.put_property("jdk.module.validation".as_ref(), "true".as_ref());
+        self.runs_no_program = true;
+    }
+
+    pub fn append_to_boot_path(&mut self, path: &OsStr) -> Outcome {
+        let earlier = self.options.properties.iter().filter(|(key, _)| key == boot_path::APPENDED);
+        let paths: Vec<&OsStr> = earlier.map(|(_, value)| value.as_os_str()).chain([path]).collect();
+        self.set_property(boot_path::APPENDED, paths.join(OsStr::new(":")))
+    }
+
+    /// A command that cannot be followed only costs speed, so it is no error, and neither is an unreadable file.
+    pub fn add_compile_commands(&mut self, lines: &str) -> Outcome {
+        for line in lines.lines() {
+            match CompileCommand::parse(line) {
+                Ok(command) => self.options.compile_commands.extend(command),
+                Err(error) => self.warnings.push(format!("ignoring the compile command '{line}': {error}")),
+            }
+        }
+        Ok(())
+    }
+
+    pub fn read_compile_commands(&mut self, path: &OsStr) -> Outcome {
+        let lines = fs::read_to_string(path).unwrap_or_else(|cause| {
+            self.warnings.push(format!("cannot read the compile commands in {}: {cause}", path.display()));
+            String::new()
+        });
+        self.add_compile_commands(&lines)
     }
 
     pub fn set_property(&mut self, key: impl AsRef<OsStr>, value: impl AsRef<OsStr>) -> Outcome {
@@ -83,6 +127,9 @@ impl Settings {
         let (key, value) = (parts.next().unwrap_or_default(), parts.next().unwrap_or_default());
         if key == "java.security.manager" && value != "allow" && value != "disallow" {
             return Err(Refusal::Unsupported("the Security Manager"));
+        }
+        if key == "java.endorsed.dirs" || key == "java.ext.dirs" {
+            return if value.as_bytes().iter().all(|&byte| byte == b'"') { Ok(()) } else { Err(Refusal::Removed) };
         }
         let module_property = key.to_str().and_then(|key| key.strip_prefix("jdk.module."));
         let unnumbered = module_property.map(|name| name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'));

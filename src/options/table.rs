@@ -2,11 +2,11 @@
 
 use std::num::NonZeroUsize;
 
-use super::Mode;
 use super::Stream::{Stderr, Stdout};
 use super::declaration::Form::{Joined, Qualified, Separate, Switch, Toggle, Unsupported};
 use super::declaration::{Audience, Declaration, Form, Section};
 use super::settings::{Ending, Refusal, count, heap_limit, optional_size, percentage, size, stack_size, store, text};
+use super::{Mode, Report};
 
 pub const SECTIONS: &[Section] = &[
     Section { title: "What to do", audience: Audience::Command, options: COMMANDS },
@@ -34,6 +34,14 @@ const COMMANDS: &[Declaration] = &[
         Switch(|s| s.print_version(Stderr))),
     option("--version", "print the version on stdout and exit",
         Switch(|s| s.print_version(Stdout))),
+    option("--dry-run", "load the main class, but do not run it",
+        Switch(|s| s.options.dry_run = true)),
+    option("--list-modules", "list the observable modules and exit",
+        Switch(|s| _ = s.print_report(Report::Modules))),
+    option("-d --describe-module", "describe a module and exit",
+        Separate("MODULE", |s, name| s.print_report(Report::Module(text(name)?.into())))),
+    option("--validate-modules", "check the module path for errors and exit",
+        Switch(|s| s.validate_modules())),
     option("-? -h -X -help", "print this text on stderr",
         Switch(|s| s.ending = Some(Ending::Help(Stderr)))),
     option("--help-extra --help", "print this text on stdout",
@@ -52,6 +60,8 @@ const LAUNCHER: &[Declaration] = &[
         Switch(|s| s.options.show_version = Some(Stderr))),
     option("--show-version", "print the version on stdout and go on",
         Switch(|s| s.options.show_version = Some(Stdout))),
+    option("-XshowSettings", "print settings on stderr: all, vm, properties, locale, system",
+        Qualified("SECTION", |s, section| text(section).map(|name| s.options.reports.push(Report::Settings(name.into()))))),
     option("--disable-@files", "read no further @FILE",
         Switch(|s| s.argument_files_disabled = true)),
     option("-server -client", "no effect: there is one VM",
@@ -72,9 +82,15 @@ const PROGRAM: &[Declaration] = &[
         Switch(|s| s.options.assertions.system_default = false)),
     option("--enable-preview", "allow classes that use preview features",
         Switch(|s| s.options.enable_preview = true)),
+    option("-Xbootclasspath/a:", "add folders and jars to the boot loader's",
+        Joined("PATH", |s, path| s.append_to_boot_path(path))),
+    option("-XX:AutoBoxCacheMax=", "the greatest value that Integer.valueOf caches",
+        Joined("N", |s, value| s.set_property("java.lang.Integer.IntegerCache.high", size(value)?.to_string()))),
+    option("ShowCodeDetailsInExceptionMessages", "with -, exceptions do not say what was null",
+        Toggle(|s, on| s.options.tuning.omits_null_details = !on)),
     option("UseLibmIntrinsic", "with -, Math gives the results of StrictMath",
         Toggle(|s, on| s.options.strict_math = !on)),
-    option("-Xshare:auto -Xshare:on", "start from the snapshot, and make one if there is none (the default)",
+    option("-Xshare:auto -Xshare:on", "use the start-up snapshot, or else make it (the default)",
         Switch(|s| s.options.without_snapshot = false)),
     option("-Xshare:off", "neither read nor write the start-up snapshot",
         Switch(|s| s.options.without_snapshot = true)),
@@ -104,7 +120,7 @@ const MODULES: &[Declaration] = &[
         Separate("MODULES", |s, value| s.add_numbered_property("jdk.module.enable.native.access", value))),
     option("--illegal-native-access", "allow, warn or deny when other modules call them (JDK 25)",
         Separate("MODE", |s, mode| s.set_property("jdk.module.illegal.native.access", mode))),
-    option("--sun-misc-unsafe-memory-access", "allow, warn, debug or deny sun.misc.Unsafe's accessors (JDK 25)",
+    option("--sun-misc-unsafe-memory-access", "allow, warn, debug or deny sun.misc.Unsafe's use (JDK 25)",
         Separate("MODE", |s, mode| s.set_property("sun.misc.unsafe.memory.access", mode))),
     option("--show-module-resolution", "print how modules are resolved",
         Switch(|s| s.put_property("jdk.module.showModuleResolution".as_ref(), "true".as_ref()))),
@@ -112,22 +128,26 @@ const MODULES: &[Declaration] = &[
 
 #[rustfmt::skip]
 const MEMORY: &[Declaration] = &[
-    option("-Xmx -XX:MaxHeapSize=", "the heap's limit, such as 512m or 4g",
+    option("-mx -Xmx -XX:MaxHeapSize=", "the heap's limit, such as 512m or 4g",
         Joined("SIZE", |s, value| store(&mut s.options.memory.max_heap, heap_limit(value)))),
     option("-XX:MaxRAMPercentage=", "the same as a share of the machine's or the container's memory",
         Joined("N", |s, value| store(&mut s.options.memory.heap_percentage, percentage(value)))),
     option("-XX:MaxRAM=", "the memory of which that is a share",
         Joined("SIZE", |s, value| optional_size(value).map(|bytes| s.options.memory.machine = bytes))),
-    option("-Xms -XX:InitialHeapSize=", "the heap's first size",
+    option("-ms -Xms -XX:InitialHeapSize=", "the heap's first size",
         Joined("SIZE", |s, value| optional_size(value).map(|bytes| s.options.memory.initial_heap = bytes))),
     option("-Xmn -XX:MaxNewSize=", "the nursery's size",
         Joined("SIZE", |s, value| optional_size(value).map(|bytes| s.options.memory.nursery = bytes))),
     option("-XX:ParallelGCThreads=", "the most threads that share a collection",
         Joined("N", |s, value| count(value).map(|n| s.options.memory.collector_threads = NonZeroUsize::new(n)))),
-    option("-Xss", "each thread's stack size",
+    option("-ss -Xss", "each thread's stack size",
         Joined("SIZE", |s, value| stack_size(value, 1).map(|bytes| s.options.memory.thread_stack = bytes))),
     option("-XX:ThreadStackSize=", "the same in kilobytes",
         Joined("N", |s, value| stack_size(value, 1024).map(|bytes| s.options.memory.thread_stack = bytes))),
+    option("ExitOnOutOfMemoryError CrashOnOutOfMemoryError", "exit with status 3 when the heap is full",
+        Toggle(|s, on| s.options.memory.exits_when_full = on)),
+    option("DisableExplicitGC", "System.gc does nothing",
+        Toggle(|s, on| s.options.tuning.ignores_explicit_gc = on)),
     option("-XX:MaxDirectMemorySize=", "the limit on direct buffers",
         Joined("SIZE", |s, value| s.set_property("sun.nio.MaxDirectMemorySize", size(value)?.to_string()))),
 ];
@@ -151,6 +171,10 @@ const EXECUTION: &[Declaration] = &[
             s.options.processors = if value == "-1" { None } else { NonZeroUsize::new(count(value)?) };
             Ok(())
         })),
+    option("-XX:CompileCommand=", "inline, dontinline, blackhole, exclude or compileonly",
+        Joined("ACTION,CLASS.METHOD", |s, command| s.add_compile_commands(text(command)?))),
+    option("-XX:CompileCommandFile=", "the same, with one command on each line",
+        Joined("FILE", |s, path| s.read_compile_commands(path))),
     option("-Xlog", "log on stderr: jit, class, link, gc or all, with commas",
         Qualified("TOPICS", |s, topics| s.log(topics))),
     option("-verbose", "the same for class or gc",
@@ -200,11 +224,18 @@ const ACCEPTED: &[Declaration] = &[
         "", Switch(|_| {})),
     option("UseG1GC UseParallelGC UseSerialGC UseZGC ZGenerational UseShenandoahGC UseEpsilonGC UseNUMA UseTLAB \
             UseAdaptiveSizePolicy UseGCOverheadLimit UseStringDeduplication ParallelRefProcEnabled AlwaysPreTouch \
-            DisableExplicitGC ExplicitGCInvokesConcurrent UseLargePages UseTransparentHugePages UseCompressedOops \
+            ExplicitGCInvokesConcurrent UseLargePages UseTransparentHugePages UseCompressedOops \
             UseCompressedClassPointers UseCompactObjectHeaders UseContainerSupport UseBiasedLocking UsePerfData \
             PerfDisableSharedMem HeapDumpOnOutOfMemoryError TieredCompilation SegmentedCodeCache UseCodeCacheFlushing \
             DoEscapeAnalysis UseSuperWord UseCountedLoopSafepoints OptimizeStringConcat DontCompileHugeMethods \
-            PreserveFramePointer DebugNonSafepoints OmitStackTraceInFastThrow ShowCodeDetailsInExceptionMessages \
+            PreserveFramePointer DebugNonSafepoints OmitStackTraceInFastThrow CompactStrings \
+            UseFMA UseAES UseSHA UseCondCardMark UseThreadPriorities UseDynamicNumberOfGCThreads ResizeTLAB \
+            UseDynamicNumberOfCompilerThreads UseOnStackReplacement UseLoopPredicate UseVectorCmov Inline \
+            EliminateAllocations EliminateLocks EliminateAutoBox AlwaysCompileLoopMethods RestrictContended \
+            ClassUnloading ClassUnloadingWithConcurrentMark ScavengeBeforeFullGC ShrinkHeapInSteps ZUncommit \
+            G1UseAdaptiveIHOP AlwaysActAsServerClassMachine NeverActAsServerClassMachine UseSharedSpaces \
+            BytecodeVerificationLocal BytecodeVerificationRemote VerifyMethodHandles VerifyDependencies \
+            DisplayVMOutput DisplayVMOutputToStderr CreateCoredumpOnCrash MaxFDLimit \
             AutoCreateSharedArchive PrintWarnings UnlockDiagnosticVMOptions UnlockExperimentalVMOptions",
         "", Toggle(|_, _| {})),
     option("-XX:NewSize= -XX:NewRatio= -XX:SurvivorRatio= -XX:MaxTenuringThreshold= -XX:MinHeapSize= \
@@ -213,11 +244,21 @@ const ACCEPTED: &[Declaration] = &[
             -XX:InitiatingHeapOccupancyPercent= -XX:SoftRefLRUPolicyMSPerMB= -XX:MetaspaceSize= \
             -XX:MaxMetaspaceSize= -XX:CompressedClassSpaceSize= -XX:InitialCodeCacheSize= -XX:ReservedCodeCacheSize= \
             -XX:CICompilerCount= -XX:CompileThreshold= -XX:MaxInlineLevel= -XX:MaxInlineSize= -XX:FreqInlineSize= \
-            -XX:InlineSmallCode= -XX:LoopUnrollLimit= -XX:AutoBoxCacheMax= -XX:StringTableSize= -XX:UseAVX= \
-            -XX:hashCode=",
+            -XX:InlineSmallCode= -XX:LoopUnrollLimit= -XX:StringTableSize= -XX:UseAVX= \
+            -XX:UseSSE= -XX:MaxVectorSize= -XX:MaxTrivialSize= -XX:MaxRecursiveInlineLevel= -XX:TypeProfileLevel= \
+            -XX:TypeProfileWidth= -XX:MaxNodeLimit= -XX:Tier3InvocationThreshold= -XX:Tier4InvocationThreshold= \
+            -XX:Tier4CompileThreshold= -XX:LoopStripMiningIter= -XX:OldSize= -XX:TargetSurvivorRatio= \
+            -XX:InitialTenuringThreshold= -XX:PretenureSizeThreshold= -XX:TLABSize= -XX:GCTimeLimit= \
+            -XX:GCHeapFreeLimit= -XX:AdaptiveSizePolicyWeight= -XX:G1NewSizePercent= -XX:G1MaxNewSizePercent= \
+            -XX:G1HeapWastePercent= -XX:G1MixedGCCountTarget= -XX:G1MixedGCLiveThresholdPercent= \
+            -XX:G1RSetUpdatingPauseTimePercent= -XX:G1PeriodicGCInterval= -XX:MinMetaspaceFreeRatio= \
+            -XX:MaxMetaspaceFreeRatio= -XX:LargePageSizeInBytes= -XX:ObjectAlignmentInBytes= \
+            -XX:ContendedPaddingWidth= -XX:ThreadPriorityPolicy= -XX:GuaranteedSafepointInterval= \
+            -XX:CompilerThreadStackSize= -XX:VMThreadStackSize= -XX:ScavengeRootsInCode= -XX:hashCode=",
         "", Joined("N", |_, value| size(value).map(drop))),
-    option("-XX:InitialRAMPercentage= -XX:MinRAMPercentage= -XX:CompileCommand= \
-            -XX:CompileCommandFile= -XX:SharedArchiveFile= -XX:HeapDumpPath= -XX:ErrorFile= \
+    option("-XX:InitialRAMPercentage= -XX:MinRAMPercentage= -XX:CompileThresholdScaling= \
+            -XX:ShenandoahGCHeuristics= -XX:ShenandoahGCMode= \
+            -XX:SharedArchiveFile= -XX:HeapDumpPath= -XX:ErrorFile= \
             -XX:NativeMemoryTracking= --illegal-access=",
         "", Joined("VALUE", |_, _| Ok(()))),
     option("-XX:-FlightRecorder -XX:-EnableJVMCI -XX:-UseJVMCICompiler -XX:+DisableAttachMechanism \
@@ -234,7 +275,6 @@ const REFUSED: &[Declaration] = &[
     option("-XX:+EnableJVMCI -XX:+UseJVMCICompiler", "JVMCI", Unsupported),
     option("-splash:", "desktop graphics", Unsupported),
     option("-Xshare:dump -XX:ArchiveClassesAtExit", "HotSpot's class archives", Unsupported),
-    option("-Xbootclasspath", "a changed boot class path", Unsupported),
-    option("--list-modules --describe-module --validate-modules --dry-run -XshowSettings", "the launcher's reports",
-        Unsupported),
+    option("-Xbootclasspath: -Xbootclasspath/p:", "gone from the JDK too; see --patch-module",
+        Joined("PATH", |_, _| Err(Refusal::Removed))),
 ];

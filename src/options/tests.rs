@@ -187,6 +187,7 @@ fn mistakes_are_explained() {
         ("-Xmx1k Main", "at least 2m"),
         ("-Xss1 Main", "a stack of"),
         ("-Xms2g -Xmx1g Main", "raise -Xmx"),
+        ("-Djava.ext.dirs=lib Main", "since JDK 9"),
         ("-Xlog:jat Main", "jit, class"),
         ("--source 17 -jar a.jar", "cannot be combined"),
         ("@/no/such/file", "could not open"),

@@ -86,13 +86,17 @@ pub(crate) fn is_hidden(frame: &JavaFrame) -> bool {
     frame.method.hints().contains(Hints::HIDDEN)
 }
 
+/// The stack trace of a thread that is stopped.
+pub(crate) fn visible_sites(other: &Thread) -> impl Iterator<Item = Site> {
+    other.java_frames().filter(|frame| !is_hidden(frame)).map(Site::of)
+}
+
 /// The stack traces of some `Thread` objects, all at one moment. A thread that is not alive has an empty one.
-pub(crate) fn of_threads(thread: &Thread, objects: &[impl Into<Option<Local>> + Copy]) -> Vec<Vec<Site>> {
+fn of_threads(thread: &Thread, objects: &[impl Into<Option<Local>> + Copy]) -> Vec<Vec<Site>> {
     thread.stop_world(|all| {
         let trace = |object: Option<Local>| {
             let found = all.iter().find(|other| object.is_some() && thread.scope(|| thread.object_of(other) == object));
-            let frames = found.into_iter().flat_map(|other| other.java_frames());
-            frames.filter(|frame| !is_hidden(frame)).take(MAX_DEPTH).map(Site::of).collect()
+            found.into_iter().flat_map(|other| visible_sites(other)).take(MAX_DEPTH).collect()
         };
         objects.iter().map(|&object| trace(object.into())).collect()
     })

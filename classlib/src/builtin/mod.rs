@@ -27,6 +27,8 @@ const TABLES: &[Table] = &[
     system::NATIVES,
     thread::NATIVES,
     diagnostics::management::NATIVES,
+    diagnostics::memory_management::NATIVES,
+    diagnostics::memory_notifications::NATIVES,
     diagnostics::null_pointer::NATIVES,
     diagnostics::stack_walker::NATIVES,
     diagnostics::thread_management::NATIVES,

@@ -6,6 +6,7 @@ use cortado_runtime::{ClassRef, Exception, Local, Result, Thread, Value, vm};
 
 use super::natives;
 use crate::jni::new_direct_buffer;
+use crate::library;
 
 const NANOS_PER_SECOND: i64 = 1_000_000_000;
 
@@ -87,7 +88,9 @@ natives! {
         }
 
         fn gc(thread) -> Result<()> {
-            thread.collect_garbage();
+            if !library().settings.tuning.ignores_explicit_gc {
+                thread.collect_garbage();
+            }
             Ok(())
         }
     }

@@ -1,21 +1,14 @@
-//! The `java.lang.management` beans for the runtime, classes and memory. The heap is one pool, with two collectors.
+//! The `java.lang.management` beans for the runtime, classes and the compiler, and which optional figures there are.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{LazyLock, OnceLock};
 use std::time::Instant;
 
-use cortado_runtime::heap::CollectorTotals;
-use cortado_runtime::memory::{self, METADATA};
-use cortado_runtime::{Exception, Global, Local, Result, Thread, Value, vm};
+use cortado_runtime::{Exception, Result, Value, vm};
 
 use crate::builtin::{natives, system};
-use crate::fields::{NamedFields, field};
+use crate::fields::field;
 use crate::jni::entry::in_vm;
-
-const HELPER: &str = "sun/management/ManagementFactoryHelper";
-const COLLECTORS: [&str; 2] = ["Cortado Minor", "Cortado Full"];
-/// Stands for a size or threshold that there is none of.
-const UNDEFINED: i64 = -1;
 
 /// When the VM started, on the monotonic clock and in milliseconds since the epoch.
 pub(crate) static START: LazyLock<(Instant, i64)> =
@@ -46,68 +39,18 @@ extern "C" fn JVM_GetManagement(version: i32) -> &'static [extern "C" fn() -> i6
     &TABLE
 }
 
-/// Makes a set of beans the first time that it is asked for, since the library tells beans apart by identity.
-fn beans(
-    thread: &Thread,
-    cell: &OnceLock<Global>,
-    interface: &str,
-    make: impl FnOnce() -> Result<Vec<Local>>,
-) -> Result<Local> {
-    if cell.get().is_none() {
-        let array = thread.new_reference_array(thread.boot_class(interface)?, &make()?)?;
-        cell.get_or_init(|| Global::new(array));
-    }
-    thread.clone_object(thread.non_null(cell.get().and_then(|cell| cell.get(thread)))?)
-}
-
-fn create(thread: &Thread, factory: &str, descriptor: &str, name: &str, rest: &[Value]) -> Result<Local> {
-    let args = [&[thread.new_string(name)?.into()], rest].concat();
-    thread.non_null(thread.call_static(HELPER, factory, descriptor, &args)?.reference())
-}
-
-fn pools(thread: &Thread) -> Result<Local> {
-    static POOLS: OnceLock<Global> = OnceLock::new();
-    beans(thread, &POOLS, "java/lang/management/MemoryPoolMXBean", || {
-        let descriptor = "(Ljava/lang/String;ZJJ)Ljava/lang/management/MemoryPoolMXBean;";
-        let rest = [true.into(), UNDEFINED.into(), UNDEFINED.into()];
-        Ok(vec![create(thread, "createMemoryPool", descriptor, "Cortado Heap", &rest)?])
-    })
-}
-
-fn collectors(thread: &Thread) -> Result<Local> {
-    static MANAGERS: OnceLock<Global> = OnceLock::new();
-    beans(thread, &MANAGERS, "java/lang/management/MemoryManagerMXBean", || {
-        let descriptor = "(Ljava/lang/String;Ljava/lang/String;)Ljava/lang/management/GarbageCollectorMXBean;";
-        COLLECTORS
-            .iter()
-            .map(|name| create(thread, "createGarbageCollector", descriptor, name, &[Value::NULL]))
-            .collect()
-    })
-}
-
-fn totals(thread: &Thread, collector: Local) -> CollectorTotals {
-    let name = collector.field("name").get(thread).reference().map(Local::text);
-    let statistics = vm().heap.statistics();
-    if name.as_deref() == Some(COLLECTORS[0]) { statistics.minor } else { statistics.full }
-}
-
-fn usage(thread: &Thread, used: usize, committed: usize, max: usize) -> Result<Local> {
-    let sizes = [used, committed.max(used), max.max(used)].map(|size| Value::Long(size as i64));
-    let class = thread.boot_class("java/lang/management/MemoryUsage")?;
-    thread.construct(class, "(JJJJ)V", &[&[UNDEFINED.into()], &sizes[..]].concat())
-}
-
-fn heap_usage(thread: &Thread, used: usize) -> Result<Local> {
-    usage(thread, used, vm().heap.capacity().min(vm().heap.max_size()), vm().heap.max_size())
-}
-
-/// A switch that the beans can turn off and on. Measuring costs nothing, so it changes only what they report.
+/// A switch that the beans can turn off and on.
 pub(super) struct Switch(AtomicBool);
 
 pub(super) static CPU_TIME: Switch = Switch(AtomicBool::new(true));
 pub(super) static ALLOCATED_MEMORY: Switch = Switch(AtomicBool::new(true));
+pub(super) static CONTENTION_TIMES: Switch = Switch(AtomicBool::new(false));
 
 impl Switch {
+    pub fn is_on(&self) -> bool {
+        self.0.load(Relaxed)
+    }
+
     pub fn set(&self, on: bool) -> Result<()> {
         self.0.store(on, Relaxed);
         Ok(())
@@ -122,22 +65,34 @@ natives! {
 
         fn initOptionalSupportFields(thread) -> Result<()> {
             let class = thread.boot_class("sun/management/VMManagementImpl")?;
-            for name in ["currentThreadCpuTimeSupport", "otherThreadCpuTimeSupport", "threadAllocatedMemorySupport"] {
-                field(class, name).static_place().set(true);
-            }
+            let features = [
+                "currentThreadCpuTime",
+                "otherThreadCpuTime",
+                "threadAllocatedMemory",
+                "threadContentionMonitoring",
+                "objectMonitorUsage",
+                "synchronizerUsage",
+                "gcNotification",
+                "compTimeMonitoring",
+            ];
+            features.iter().for_each(|name| field(class, &format!("{name}Support")).static_place().set(true));
             Ok(())
         }
 
         fn isThreadCpuTimeEnabled(_) -> Result<bool> {
-            Ok(CPU_TIME.0.load(Relaxed))
+            Ok(CPU_TIME.is_on())
         }
 
         fn isThreadAllocatedMemoryEnabled(_) -> Result<bool> {
-            Ok(ALLOCATED_MEMORY.0.load(Relaxed))
+            Ok(ALLOCATED_MEMORY.is_on())
         }
 
-        /// None of these can be turned on.
-        fn isThreadContentionMonitoringEnabled | getVerboseClass | getVerboseGC(_) -> Result<bool> {
+        fn isThreadContentionMonitoringEnabled(_) -> Result<bool> {
+            Ok(CONTENTION_TIMES.is_on())
+        }
+
+        /// Neither can be turned on.
+        fn getVerboseClass | getVerboseGC(_) -> Result<bool> {
             Ok(false)
         }
 
@@ -148,6 +103,10 @@ natives! {
         /// No class is ever unloaded.
         fn getUnloadedClassCount(_) -> Result<i64> {
             Ok(0)
+        }
+
+        fn getTotalCompileTime(_) -> Result<i64> {
+            Ok(vm().compiler.map_or(0, |compiler| compiler.time_spent().as_millis() as i64))
         }
 
         fn getProcessId(_) -> Result<i32> {
@@ -164,62 +123,6 @@ natives! {
 
         fn getUptime0(_) -> Result<i64> {
             Ok(START.0.elapsed().as_millis() as i64)
-        }
-    }
-
-    "sun/management/MemoryImpl" {
-        fn getMemoryPools0(thread) -> Result<Local> {
-            pools(thread)
-        }
-
-        fn getMemoryManagers0(thread) -> Result<Local> {
-            collectors(thread)
-        }
-
-        fn getMemoryUsage0(thread, _: Local, heap: bool) -> Result<Local> {
-            match heap {
-                true => heap_usage(thread, vm().heap.used()),
-                false => usage(thread, memory::metadata_size(), 0, METADATA.len()),
-            }
-        }
-    }
-
-    "sun/management/MemoryManagerImpl" {
-        fn getMemoryPools0(thread) -> Result<Local> {
-            pools(thread)
-        }
-    }
-
-    "sun/management/MemoryPoolImpl" {
-        fn getMemoryManagers0(thread) -> Result<Local> {
-            collectors(thread)
-        }
-
-        fn getUsage0(thread) -> Result<Local> {
-            heap_usage(thread, vm().heap.used())
-        }
-
-        fn getPeakUsage0(thread) -> Result<Local> {
-            heap_usage(thread, vm().heap.statistics().peak.max(vm().heap.used()))
-        }
-
-        fn getCollectionUsage0(thread) -> Result<Local> {
-            heap_usage(thread, vm().heap.statistics().left_by_last_collection)
-        }
-
-        fn resetPeakUsage0(_) -> Result<()> {
-            vm().heap.reset_peak();
-            Ok(())
-        }
-    }
-
-    "sun/management/GarbageCollectorImpl" {
-        fn getCollectionCount(thread, this: Local) -> Result<i64> {
-            Ok(totals(thread, this).count as i64)
-        }
-
-        fn getCollectionTime(thread, this: Local) -> Result<i64> {
-            Ok(totals(thread, this).time.as_millis() as i64)
         }
     }
 

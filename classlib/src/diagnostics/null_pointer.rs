@@ -7,6 +7,7 @@ use cortado_runtime::{AccessFlags, Local, MethodRef};
 use super::sources::{self, State};
 use crate::builtin::backtrace::{self, Site};
 use crate::builtin::natives;
+use crate::library;
 
 /// How many steps of an access path are spelled out.
 const MAX_DETAIL: u8 = 5;
@@ -128,7 +129,7 @@ impl Explainer<'_> {
 natives! {
     "java/lang/NullPointerException" {
         fn getExtendedNPEMessage(thread, this: Local) -> Result<Option<String>> {
-            Ok(backtrace::origin(thread, this).and_then(explain))
+            Ok(backtrace::origin(thread, this).filter(|_| !library().settings.tuning.omits_null_details).and_then(explain))
         }
     }
 }

@@ -1,13 +1,16 @@
-//! `ThreadMXBean`: counts, processor time, allocation and stack traces. The bean names a thread by its `getId`, and
-//! the current one by 0.
+//! `ThreadMXBean`: counts, processor time, allocation, stack traces and locks. The bean names a thread by its
+//! `getId`, and the current one by 0.
 
 use cortado_runtime::{Local, Place, Result, Thread, Value, vm};
 
-use super::management::{ALLOCATED_MEMORY, CPU_TIME};
+use super::contention;
+use super::management::{ALLOCATED_MEMORY, CONTENTION_TIMES, CPU_TIME};
+use super::thread_state::{self, ThreadState};
 use crate::builtin::{backtrace, natives, system};
 use crate::fields::NamedFields;
-use crate::threads;
+use crate::threads::{self, status};
 
+const THREAD_INFO: &str = "java/lang/management/ThreadInfo";
 /// The answer for a thread that is not alive, and for what is not measured.
 const UNKNOWN: i64 = -1;
 
@@ -48,21 +51,56 @@ fn measure_each(thread: &Thread, ids: Local, results: Local, measure: fn(&Thread
     Ok(())
 }
 
-/// A `ThreadInfo` for each thread, with at most `depth` frames unless that is negative.
-fn describe(thread: &Thread, objects: &[Option<Local>], depth: i32) -> Result<Local> {
-    const DESCRIPTOR: &str =
-        "(Ljava/lang/Thread;ILjava/lang/Object;Ljava/lang/Thread;JJJJ[Ljava/lang/StackTraceElement;)V";
-    let class = thread.boot_class("java/lang/management/ThreadInfo")?;
-    let new = |(object, mut trace): (&Option<Local>, Vec<_>)| {
-        let Some(object) = *object else { return Ok(None) };
-        trace.truncate(depth as usize);
-        let status = threads::attribute(thread, object, "threadStatus");
-        let state = [object.into(), status.into(), object.field("parkBlocker").get(thread), Value::NULL];
-        let trace = backtrace::new_elements(thread, &trace)?;
-        thread.construct(class, DESCRIPTOR, &[&state[..], &[UNKNOWN.into(); 4], &[trace.into()]].concat()).map(Some)
-    };
-    let infos = objects.iter().zip(backtrace::of_threads(thread, objects)).map(new).collect::<Result<Vec<_>>>()?;
-    thread.new_reference_array(class, &infos)
+/// What a `ThreadInfo` is to hold.
+#[derive(Clone, Copy)]
+struct Detail {
+    /// The most frames, unless it is negative.
+    depth: i32,
+    monitors: bool,
+    synchronizers: bool,
+}
+
+fn new_info(thread: &Thread, state: &ThreadState, detail: Detail, synchronizers: &[Local]) -> Result<Local> {
+    const DESCRIPTOR: &str = "(Ljava/lang/Thread;ILjava/lang/Object;Ljava/lang/Thread;JJJJ\
+                              [Ljava/lang/StackTraceElement;[Ljava/lang/Object;[I[Ljava/lang/Object;)V";
+    let status = state.status | if state.is_in_native { status::IN_NATIVE } else { 0 };
+    let mut args = vec![state.object.into(), status.into(), state.awaited.into(), state.owner.into()];
+    for pauses in contention::kinds() {
+        let figures = [pauses.count(thread, state.object), pauses.millis(thread, state.object).unwrap_or(UNKNOWN)];
+        args.extend(figures.map(Value::from));
+    }
+    let trace = &state.trace[..state.trace.len().min(detail.depth as usize)];
+    let listed = state.monitors.iter().filter(|(_, depth)| detail.monitors && depth.is_none_or(|at| at < trace.len()));
+    let (monitors, depths): (Vec<_>, Vec<_>) =
+        listed.map(|&(object, at)| (object, at.map_or(-1, |at| at as i32))).unzip();
+    let is_owned =
+        |lock: &Local| thread.scope(|| thread_state::synchronizer_owner(thread, *lock) == Some(state.object));
+    let owned: Vec<_> = synchronizers.iter().copied().filter(is_owned).collect();
+    let arrays = [
+        backtrace::new_elements(thread, trace)?,
+        thread.new_reference_array(vm().known().object, &monitors)?,
+        thread.new_primitive_array(&depths)?,
+        thread.new_reference_array(vm().known().object, &owned)?,
+    ];
+    args.extend(arrays.map(Value::from));
+    thread.construct(thread.boot_class(THREAD_INFO)?, DESCRIPTOR, &args)
+}
+
+/// A `ThreadInfo` for each thread, or null for one that is not alive.
+fn describe(thread: &Thread, objects: &[Option<Local>], detail: Detail) -> Result<Local> {
+    let class = thread_state::synchronizer_class(thread)?;
+    let synchronizers = if detail.synchronizers { thread.instances_of(class) } else { Vec::new() };
+    let states = thread_state::of_threads(thread, &objects.iter().copied().flatten().collect::<Vec<_>>())?;
+    let states = objects.iter().map(|&object| states.iter().find(|state| Some(state.object) == object));
+    let infos = states.map(|state| state.map(|state| new_info(thread, state, detail, &synchronizers)).transpose());
+    thread.new_reference_array(thread.boot_class(THREAD_INFO)?, &infos.collect::<Result<Vec<_>>>()?)
+}
+
+/// A `Thread[]`, or null if there is no deadlock.
+fn find_deadlocked(thread: &Thread, any_lock: bool) -> Result<Option<Local>> {
+    let states = thread_state::of_threads(thread, &threads::all(thread))?;
+    let found: Vec<_> = thread_state::deadlocked(&states, any_lock).iter().map(|state| state.object).collect();
+    (!found.is_empty()).then(|| thread.new_reference_array(vm().known().thread_interrupted.class, &found)).transpose()
 }
 
 fn find_each(thread: &Thread, ids: Local) -> Vec<Option<Local>> {
@@ -135,13 +173,34 @@ natives! {
         }
 
         fn getThreadInfo1(thread, ids: Local, depth: i32, results: Local) -> Result<()> {
-            let infos = describe(thread, &find_each(thread, ids), depth)?;
+            let infos = describe(thread, &find_each(thread, ids), Detail { depth, monitors: false, synchronizers: false })?;
             thread.copy_array(infos, 0, results, 0, infos.length() as i32)
         }
 
-        fn dumpThreads0(thread, ids: Option<Local>, _monitors: bool, _synchronizers: bool, depth: i32) -> Result<Local> {
+        fn dumpThreads0(thread, ids: Option<Local>, monitors: bool, synchronizers: bool, depth: i32) -> Result<Local> {
             let all = || threads::all(thread).into_iter().map(Some).collect();
-            describe(thread, &ids.map_or_else(all, |ids| find_each(thread, ids)), depth)
+            let objects = ids.map_or_else(all, |ids| find_each(thread, ids));
+            describe(thread, &objects, Detail { depth, monitors, synchronizers })
+        }
+
+        fn findMonitorDeadlockedThreads0(thread) -> Result<Option<Local>> {
+            find_deadlocked(thread, false)
+        }
+
+        fn findDeadlockedThreads0(thread) -> Result<Option<Local>> {
+            find_deadlocked(thread, true)
+        }
+
+        fn setThreadContentionMonitoringEnabled0(_, on: bool) -> Result<()> {
+            CONTENTION_TIMES.set(on)
+        }
+
+        /// The library asks only for all threads at once.
+        fn resetContentionTimes0(thread) -> Result<()> {
+            for object in threads::all(thread) {
+                contention::kinds().iter().for_each(|pauses| pauses.reset_time(object));
+            }
+            Ok(())
         }
     }
 }

@@ -1,13 +1,13 @@
 //! `ClassLoader` and `BootLoader`: defining classes, and finding those that a loader has.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use bytes::Bytes;
 use cortado_classfile::descriptor;
 use cortado_runtime::load::Origin;
 use cortado_runtime::{ClassRef, Exception, Local, Result, Thread, vm};
 
-use super::{internal_name, optional_mirror, optional_string, string_array};
+use super::{internal_name, optional_mirror, string_array};
 use crate::assertions::AssertionScope;
 use crate::builtin::natives;
 use crate::fields::NamedFields;
@@ -71,6 +71,24 @@ fn assertion_rules(thread: &Thread, select: fn(&AssertionScope) -> Option<&Strin
         flags.iter_mut().zip(statuses).for_each(|(flag, on)| *flag = on.into())
     });
     Ok((string_array(thread, names)?, enabled))
+}
+
+/// The boot classes that make a package known.
+fn packaged_boot_classes() -> Vec<ClassRef> {
+    vm().loaders
+        .boot()
+        .defined_classes()
+        .into_iter()
+        .filter(|class| !class.is_hidden() && !class.package().is_empty())
+        .collect()
+}
+
+/// The module's location, or else the folder or jar, that a boot class came from. A generated class may have neither.
+fn location_of(class: ClassRef) -> Option<String> {
+    match class.module.details() {
+        Some(details) => details.location.clone(),
+        None => Some(library().boot_path.find(None, &format!("{}.class", class.name))?.1.display().to_string()),
+    }
 }
 
 natives! {
@@ -158,15 +176,13 @@ natives! {
 
     "jdk/internal/loader/BootLoader" {
         fn getSystemPackageNames(thread) -> Result<Local> {
-            let classes = vm().loaders.boot().defined_classes();
-            string_array(thread, classes.iter().map(|class| class.package()).collect::<BTreeSet<_>>())
+            let classes = packaged_boot_classes();
+            let samples: BTreeMap<_, _> = classes.iter().map(|class| (class.package(), *class)).collect();
+            string_array(thread, samples.into_iter().filter_map(|(package, class)| location_of(class).and(Some(package))))
         }
 
-        fn getSystemPackageLocation(thread, package: Local) -> Result<Option<Local>> {
-            let (boot, package) = (vm().loaders.boot(), package.text());
-            let in_use = boot.defined_classes().iter().any(|class| class.package() == package);
-            let details = boot.module_of(&package).get().details().filter(|_| in_use);
-            optional_string(thread, details.and_then(|details| details.location.as_deref()))
+        fn getSystemPackageLocation(_, package: String) -> Result<Option<String>> {
+            Ok(packaged_boot_classes().into_iter().find(|class| class.package() == package).and_then(location_of))
         }
     }
 }

@@ -1,14 +1,11 @@
 //! The natives through which the library reports the module graph.
 
-use std::os::unix::ffi::OsStrExt;
-
 use cortado_runtime::load::{ModuleDetails, ModuleRef, Target};
-use cortado_runtime::{Exception, LoaderRef, Local, Result, Storage, Thread, fatal, vm};
+use cortado_runtime::{Exception, LoaderRef, Local, Result, Storage, Thread, vm};
 
 use super::internal_name;
 use crate::builtin::natives;
 use crate::fields::NamedFields;
-use crate::library;
 
 fn name_and_loader(thread: &Thread, module: Local) -> (Option<String>, LoaderRef) {
     let read = |name| module.field(name).get(thread).reference();
@@ -30,13 +27,6 @@ fn export(thread: &Thread, from: Local, package: Local, to: Target) -> Result<()
     module_of(thread, from).map(|module| module.add_exports(&internal_name(package), to))
 }
 
-fn is_patched(module: &str) -> bool {
-    library().settings.properties.iter().any(|(key, value)| {
-        key.as_bytes().starts_with(b"jdk.module.patch.")
-            && value.as_bytes().starts_with(format!("{module}=").as_bytes())
-    })
-}
-
 /// Gives their module to the `Class` objects that were made before `java.base` was defined.
 fn complete_early_mirrors(thread: &Thread, base: Local) {
     let primitives = Storage::ALL.map(|storage| vm().known().primitive((storage != Storage::Ref).then_some(storage)));
@@ -55,9 +45,6 @@ natives! {
         ) -> Result<()> {
             let (name, loader) = name_and_loader(thread, object);
             let name = name.ok_or_else(|| thread.throw(Exception::IllegalArgument, "Module name cannot be null"))?;
-            if loader.is_boot() && is_patched(&name) {
-                fatal(format_args!("Cortado cannot patch {name}, a module of the boot loader. Remove --patch-module"));
-            }
             let packages = packages.into_iter().flat_map(|packages| packages.references(thread)).flatten();
             let packages = packages.map(|package| internal_name(package).into()).collect();
             let details = ModuleDetails { is_open, version, location };

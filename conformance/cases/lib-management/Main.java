@@ -12,6 +12,11 @@ public class Main {
     }
 
     public static void main(String[] args) throws Exception {
+        System.out.println("active " + Thread.activeCount());
+        // The proxy of an annotation of the JDK is a boot class in a package that has no location.
+        Runnable.class.getAnnotations();
+        System.out.println("packages " + Arrays.asList(Package.getPackages()).contains(null));
+
         RuntimeMXBean runtime = ManagementFactory.getRuntimeMXBean();
         System.out.println("pid " + (runtime.getPid() == ProcessHandle.current().pid()));
         System.out.println("arguments " + runtime.getInputArguments().contains("-Dcase=management"));

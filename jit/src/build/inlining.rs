@@ -45,7 +45,9 @@ impl Builder<'_> {
         };
         let code = match code {
             None => return Some(Refusal::NoCode),
-            Some(code) if code.hints.contains(Hints::DONT_INLINE) => return Some(Refusal::Forbidden),
+            Some(code) if code.hints.contains(Hints::DONT_INLINE) || jit().options.forbids_inlining(method) => {
+                return Some(Refusal::Forbidden);
+            }
             Some(code) if code.register.registers > MAX_REGISTERS => return Some(Refusal::TooManyRegisters),
             Some(code) => code,
         };
@@ -61,7 +63,7 @@ impl Builder<'_> {
         if graph.call_chain(self.out.site).count() >= MAX_FRAMES {
             return Some(Refusal::TooDeep);
         }
-        if is_free(method) {
+        if is_free(method) || (recursions == 0 && jit().options.forces_inlining(method)) {
             return within(FORCED_BUDGET);
         }
 

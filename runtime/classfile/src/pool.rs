@@ -51,6 +51,29 @@ pub enum Constant<'a> {
 }
 
 impl Constant<'_> {
+    /// The byte with which the entry starts in a class file.
+    pub fn tag(self) -> u8 {
+        match self {
+            Self::Utf8(_) => 1,
+            Self::Integer(_) => 3,
+            Self::Float(_) => 4,
+            Self::Long(_) => 5,
+            Self::Double(_) => 6,
+            Self::Class(_) => 7,
+            Self::String(_) => 8,
+            Self::Field(_) => 9,
+            Self::Method(_) => 10,
+            Self::InterfaceMethod(_) => 11,
+            Self::NameAndType { .. } => 12,
+            Self::MethodHandle { .. } => 15,
+            Self::MethodType(_) => 16,
+            Self::Dynamic(_) => 17,
+            Self::InvokeDynamic(_) => 18,
+            Self::Module(_) => 19,
+            Self::Package(_) => 20,
+        }
+    }
+
     /// The kind of value that `ldc` or `ldc2_w` pushes, if the constant is loadable (JVMS 4.4).
     pub fn loaded_kind(self) -> Option<Kind> {
         match self {
@@ -283,6 +306,15 @@ impl ConstantPool {
         };
         let (name, descriptor) = self.name_and_type(member)?;
         Some(MemberRef { class, class_name: self.class_name(class)?, name, descriptor })
+    }
+
+    /// Where a member reference or a dynamic entry has its name and descriptor.
+    pub fn name_and_type_index(&self, index: PoolIndex) -> Option<PoolIndex> {
+        match self.entry(index) {
+            Entry::Field(_, at) | Entry::Method(_, at) | Entry::InterfaceMethod(_, at) => Some(at),
+            Entry::Dynamic(_, at) | Entry::InvokeDynamic(_, at) => Some(at),
+            _ => None,
+        }
     }
 
     #[inline]

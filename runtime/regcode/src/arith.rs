@@ -158,9 +158,9 @@ operations! {
     Floor(a: f64) -> f64 as "Math"."floor" = a.floor();
     Ceil(a: f64) -> f64 as "Math"."ceil" = a.ceil();
     Rint(a: f64) -> f64 as "Math"."rint" = a.round_ties_even();
-    Sin(a: f64) -> f64 as "Math"."sin" = a.sin();
-    Cos(a: f64) -> f64 as "Math"."cos" = a.cos();
-    Tan(a: f64) -> f64 as "Math"."tan" = a.tan();
+    Sin(a: f64) -> f64 as "Math"."sin" = of_angle(a, f64::sin, libm::sin);
+    Cos(a: f64) -> f64 as "Math"."cos" = of_angle(a, f64::cos, libm::cos);
+    Tan(a: f64) -> f64 as "Math"."tan" = of_angle(a, f64::tan, libm::tan);
     Exp(a: f64) -> f64 as "Math"."exp" = a.exp();
     Log(a: f64) -> f64 as "Math"."log" = a.ln();
     Log10(a: f64) -> f64 as "Math"."log10" = a.log10();
@@ -219,6 +219,12 @@ operations! {
     DCmpL(a: f64, b: f64) -> i32 = a.partial_cmp(&b).map_or(-1, |order| order as i32);
     DCmpG(a: f64, b: f64) -> i32 = a.partial_cmp(&b).map_or(1, |order| order as i32);
     Pow(a: f64, b: f64) -> f64 as "Math"."pow" = pow(a, b);
+}
+
+/// The C library is the faster, but it reduces a large angle with too few bits to stay within Java's one ulp.
+#[inline(always)]
+fn of_angle(angle: f64, fast: fn(f64) -> f64, careful: fn(f64) -> f64) -> f64 {
+    if angle.abs() < 1e8 { fast(angle) } else { careful(angle) }
 }
 
 /// C gives 1 for `pow(1, NaN)` and `pow(±1, ±∞)`; Java gives NaN.
@@ -346,6 +352,9 @@ mod tests {
         assert!(f64::decode(Pow.eval([(-1f64).encode(), f64::INFINITY.encode()])).is_nan());
         assert_eq!([f64::NAN, 1e30].map(|number| D2I.eval([number.encode()])), [0, i32::MAX.encode()]);
         assert_eq!([I2B, I2C].map(|op| op.eval([0x1_FF80])), [(-128).encode(), 0xFF80]);
+        // The double that is nearest to a multiple of π/2.
+        let angle = 6381956970095103.0 * 2f64.powi(797);
+        assert!((f64::decode(Cos.eval([angle.encode()])) / -4.687165924254628e-19 - 1.0).abs() < 3e-16);
         assert_eq!(Rint.eval([2.5f64.encode()]), 2f64.encode());
     }
 

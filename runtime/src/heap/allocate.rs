@@ -226,6 +226,10 @@ impl Thread {
     }
 
     fn out_of_memory(&self) -> Thrown {
+        if vm().config.heap.exits_when_full {
+            eprintln!("Terminating due to java.lang.OutOfMemoryError: Java heap space");
+            std::process::exit(3);
+        }
         if self.nested_faults.get() == 0 {
             return self.throw(Exception::OutOfMemory, "Java heap space");
         }

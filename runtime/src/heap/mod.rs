@@ -9,6 +9,7 @@
 
 mod allocate;
 pub mod cards;
+mod census;
 mod compact;
 mod full;
 mod large;
@@ -34,7 +35,7 @@ use old::OldSpace;
 use parking_lot::Mutex;
 use policy::{Occupancy, Policy};
 use references::PendingList;
-pub use statistics::{CollectorTotals, Statistics};
+pub use statistics::{Collection, CollectorTotals, Generations, Statistics};
 
 use crate::events::Event;
 use crate::memory::{self, HEAP, HUGE_PAGE};
@@ -56,6 +57,8 @@ pub struct Config {
     /// For testing: collect whenever about this many bytes have been allocated, and make some collections full.
     pub collect_every: Option<usize>,
     pub verify: bool,
+    /// End the process with status 3 instead of throwing `OutOfMemoryError` for a full heap.
+    pub exits_when_full: bool,
 }
 
 impl Config {
@@ -78,6 +81,7 @@ impl Default for Config {
             threads: None,
             collect_every: None,
             verify: false,
+            exits_when_full: false,
         }
     }
 }
@@ -212,7 +216,7 @@ impl Heap {
     }
 
     fn collect_once(&self, spaces: &mut Spaces, threads: &[&Thread], effort: Effort) {
-        let (began, before, found) = (Instant::now(), spaces.used(), spaces.occupancy());
+        let (began, before, found) = (Instant::now(), spaces.generations(), spaces.occupancy());
         let allocating = threads.iter().filter(|thread| thread.tlab.retire()).count();
         vm().monitors.deflate_idle();
         let outcome = if effort == Effort::Minor {
@@ -220,7 +224,7 @@ impl Heap {
             minor::collect(spaces, threads, &self.pending, survivor_room)
         } else {
             // Gaps must not be what makes the heap full.
-            let slack = if effort == Effort::Last { 0 } else { self.max_size().saturating_sub(before) / 8 };
+            let slack = if effort == Effort::Last { 0 } else { self.max_size().saturating_sub(before.total()) / 8 };
             full::collect(spaces, threads, &self.pending, effort == Effort::Last, slack)
         };
         if effort == Effort::Minor || (effort == Effort::Full && found.eden > 0) {
@@ -240,8 +244,10 @@ impl Heap {
         if self.config.verify {
             verify::check(spaces, threads);
         }
-        let (full, after, time) = (effort != Effort::Minor, spaces.used(), began.elapsed());
-        spaces.statistics.record(full, before, after, time);
+        let (full, after, time) = (effort != Effort::Minor, spaces.generations(), began.elapsed());
+        let was_requested = effort == Effort::Requested;
+        spaces.statistics.record(full, Collection { began, time, was_requested, before, after });
+        let (before, after) = (before.total(), after.total());
         let Outcome { moved_from_compiled_frames, .. } = outcome;
         vm().events.emit(Event::Collected { full, before, after, moved_from_compiled_frames, time });
     }

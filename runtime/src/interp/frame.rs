@@ -1,11 +1,12 @@
 //! An interpreted frame as the stack walker sees it.
 
-use cortado_regcode::{InsnIndex, Kind, TypedReg};
+use cortado_regcode::{InsnIndex, Kind, Reg, TypedReg};
 
 use super::cell::{Fp, HEADER_SIZE, Pc};
 use super::{Cell, ThreadedCode, calls};
 use crate::MethodRef;
 use crate::class::MethodCode;
+use crate::object::ObjRef;
 use crate::stack::Exit;
 
 /// One slot of a frame. A 32-bit value is in its low half, and a reference is an address.
@@ -53,6 +54,14 @@ impl Frame {
         // SAFETY: the frame is in place.
         let (pc, fp) = unsafe { self.fp.caller() };
         Exit { frame: fp.0 as usize, pc: pc.0, free: self.fp.below(HEADER_SIZE).0 }
+    }
+
+    /// The object in a register, if that is live as a reference.
+    pub fn root_in(self, reg: Reg) -> Option<ObjRef> {
+        let (wanted, mut is_live) = (self.fp.above(reg.0).0, false);
+        self.for_each_root(|word| is_live |= word == wanted);
+        // SAFETY: the frame's map says that the word holds a reference.
+        is_live.then(|| unsafe { ObjRef::from_bits(*wanted) }).flatten()
     }
 
     /// Visits the registers that hold live references. A frame that waits in a call has given its arguments away.

@@ -4,12 +4,14 @@
 //! methods. Each starts at an [`Anchor`] on the native stack, which keeps the [`Exit`] of the activation below it. An
 //! exception unwinds no further than an anchor; from there it goes on as the thread's pending exception.
 
+mod locks;
 mod walk;
 
 use std::fmt;
 use std::sync::atomic::{Ordering, compiler_fence};
 
 use cortado_regcode::InsnIndex;
+pub use locks::HeldMonitor;
 pub use walk::JavaFrame;
 
 use crate::interp::{Cell, Register};

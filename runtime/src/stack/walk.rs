@@ -23,7 +23,7 @@ impl JavaFrame {
 }
 
 #[derive(Clone, Copy)]
-enum Frame {
+pub(super) enum Frame {
     Interpreted(interp::Frame),
     Compiled { site: &'static CompiledSite, stack_pointer: usize },
     Native(MethodRef),
@@ -76,7 +76,7 @@ impl Iterator for Frames {
 }
 
 impl Thread {
-    fn frames(&self) -> Frames {
+    pub(super) fn frames(&self) -> impl Iterator<Item = Frame> {
         Frames { anchor: self.anchor.get(), exit: self.exit.get() }
     }
 

@@ -40,6 +40,22 @@ impl ObjRef {
         };
         (hash != 0).then_some(hash as i32)
     }
+
+    #[inline]
+    pub(crate) fn lock_owner(self) -> Option<u32> {
+        match lock_word::decode(self.lock_word().load(Acquire)) {
+            Lock::Thin { owner, count } => (count > 0).then_some(owner),
+            Lock::Inflated(monitor) => monitor_at(monitor).owner(),
+            Lock::Free | Lock::Hashed(_) => None,
+        }
+    }
+}
+
+impl Local {
+    /// The [`Thread::id`] of the thread that holds the object's monitor.
+    pub fn lock_owner(self) -> Option<u32> {
+        self.get().lock_owner()
+    }
 }
 
 impl Thread {
@@ -85,7 +101,7 @@ impl Thread {
                     spins += 1;
                     std::hint::spin_loop();
                 }
-                _ => return self.inflate(object).enter(self),
+                _ => return self.awaiting(object, |monitor| monitor.enter(self)),
             }
         }
     }
@@ -105,11 +121,16 @@ impl Thread {
     }
 
     pub fn holds_lock(&self, object: Local) -> bool {
-        match lock_word::decode(object.get().lock_word().load(Acquire)) {
-            Lock::Thin { owner, count } => owner == self.id() && count > 0,
-            Lock::Inflated(monitor) => monitor_at(monitor).is_held_by(self),
-            Lock::Free | Lock::Hashed(_) => false,
-        }
+        object.lock_owner() == Some(self.id())
+    }
+
+    /// Runs `body`, which may block on the object's monitor.
+    fn awaiting<T>(&self, object: Local, body: impl FnOnce(&Monitor) -> T) -> T {
+        let monitor = self.inflate(object);
+        self.awaited_monitor.set(Some(object));
+        let result = body(monitor);
+        self.awaited_monitor.set(None);
+        result
     }
 
     /// `Object.wait`.
@@ -119,7 +140,7 @@ impl Thread {
         }
         self.check_interrupt(None)?;
         // A thread that was both notified and interrupted returns normally, so the notification is not lost (JLS 17.2.4).
-        if self.inflate(object).wait(self, timeout) { Ok(()) } else { self.check_interrupt(None) }
+        if self.awaiting(object, |monitor| monitor.wait(self, timeout)) { Ok(()) } else { self.check_interrupt(None) }
     }
 
     pub fn notify(&self, object: Local, all: bool) -> Result<()> {

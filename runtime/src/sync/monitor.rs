@@ -66,6 +66,11 @@ impl Monitors {
 
 impl Monitor {
     #[inline]
+    pub fn owner(&self) -> Option<u32> {
+        Some(self.owner.load(Relaxed)).filter(|&owner| owner != 0)
+    }
+
+    #[inline]
     pub fn is_held_by(&self, thread: &Thread) -> bool {
         self.owner.load(Relaxed) == thread.id()
     }

@@ -50,6 +50,8 @@ pub struct Thread {
     safepoints_forbidden: Cell<bool>,
     bounds: limits::Bounds,
     signals: Arc<Signals>,
+    /// The object whose monitor this thread is blocked on, or waiting in.
+    pub(crate) awaited_monitor: Cell<Option<Local>>,
     pub(crate) nested_faults: Cell<u8>,
     /// The classes whose supertypes this thread is loading, to detect a cycle.
     pub(crate) defining: RefCell<Vec<(LoaderRef, Box<str>)>>,
@@ -111,6 +113,7 @@ impl Thread {
             safepoints_forbidden: Cell::new(false),
             bounds: limits::Bounds::new(java_stack, stack_size),
             signals: Arc::default(),
+            awaited_monitor: Cell::new(None),
             nested_faults: Cell::new(0),
             defining: RefCell::default(),
             loading_for: Cell::new(None),
