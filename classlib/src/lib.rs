@@ -31,7 +31,7 @@ use std::sync::OnceLock;
 pub use boot::boot;
 use boot_path::BootPath;
 use bytes::Bytes;
-use cortado_runtime::host::{Activity, Adapter, ClassLibrary, NativeFn};
+use cortado_runtime::host::{Activity, Adapter, ClassLibrary, NativeBody};
 use cortado_runtime::{ClassRef, Local, MethodRef, PoolIndex, Result, Thread, Value, fatal, vm};
 use dialect::Dialect;
 use home::HomeError;
@@ -80,13 +80,17 @@ impl ClassLibrary for OpenJdk {
         reflect::class::initialize_mirror(thread, class, mirror)
     }
 
-    fn link_native(&self, thread: &Thread, method: MethodRef) -> Result<NativeFn> {
+    fn link_native(&self, thread: &Thread, method: MethodRef) -> Result<NativeBody> {
         match builtin::find(method) {
-            Some(_) if snapshot::records(method) => Ok(snapshot::record_and_call),
-            Some(builtin) => Ok(builtin),
-            None if home::needs_guard(method) => Ok(home::fork_unless_java),
-            None => subset::check_native(thread, method).and_then(|()| jni::link(thread, method)),
+            Some(_) if snapshot::records(method) => Ok(NativeBody::Rust(snapshot::record_and_call)),
+            Some(builtin) => Ok(NativeBody::Rust(builtin)),
+            None if home::needs_guard(method) => Ok(NativeBody::Rust(home::fork_unless_java)),
+            None => subset::check_native(thread, method).and_then(|()| jni::link(thread, method)).map(NativeBody::Jni),
         }
+    }
+
+    fn jni_env(&self) -> usize {
+        jni::env() as usize
     }
 
     fn replaces(&self, method: MethodRef) -> bool {

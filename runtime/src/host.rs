@@ -12,6 +12,13 @@ use crate::{ClassRef, Local, MethodRef, PoolIndex, Result, Thread, Value};
 /// released when it returns.
 pub type NativeFn = fn(&Thread, MethodRef, &[Value]) -> Result<Value>;
 
+#[derive(Clone, Copy)]
+pub enum NativeBody {
+    Rust(NativeFn),
+    /// The body binds the method's `jni_function` and calls it. Once that is bound, the runtime may call it directly.
+    Jni(NativeFn),
+}
+
 /// How the class library linked a call site: a static method, which takes the site's arguments and then the appendix.
 pub struct Adapter {
     pub method: MethodRef,
@@ -36,7 +43,10 @@ pub trait ClassLibrary: Sync {
     fn initialize_mirror(&self, thread: &Thread, class: ClassRef, mirror: Local) -> Result<()>;
 
     /// Finds the body of a native method, at its first call.
-    fn link_native(&self, thread: &Thread, method: MethodRef) -> Result<NativeFn>;
+    fn link_native(&self, thread: &Thread, method: MethodRef) -> Result<NativeBody>;
+
+    /// The current thread's `JNIEnv *`.
+    fn jni_env(&self) -> usize;
 
     /// Whether a method that has bytecode is to run as a native method instead.
     fn replaces(&self, method: MethodRef) -> bool;

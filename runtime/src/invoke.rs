@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use crate::arch::Outgoing;
+use crate::host::NativeBody;
 use crate::link::{Dispatch, lookup};
 use crate::stack::Activation;
 use crate::{AccessFlags, ClassRef, Exception, Fault, Kind, Local, MethodRef, Result, Thread, Value, interp, vm};
@@ -63,8 +64,19 @@ impl Thread {
     ///
     /// # Safety
     /// `args` must give the method's arguments, with valid addresses for references.
-    #[inline]
+    #[inline(always)]
     pub(crate) unsafe fn call_native(&self, method: MethodRef, args: impl Iterator<Item = u64>) -> Result<u64> {
+        // SAFETY: the caller's promise. The call that bound the function has made the class's mirror.
+        unsafe {
+            match method.direct_jni_function() {
+                Some(function) => self.activate(Activation::Native(method), || self.call_jni(method, function, args)),
+                None => self.call_with_values(method, args),
+            }
+        }
+    }
+
+    #[inline]
+    unsafe fn call_with_values(&self, method: MethodRef, args: impl Iterator<Item = u64>) -> Result<u64> {
         self.scope(|| {
             let mut values = SmallVec::<[Value; 8]>::new();
             for (storage, bits) in method.signature().parameters.iter().zip(args) {
@@ -81,7 +93,7 @@ impl Thread {
 
     #[inline]
     fn run_native(&self, method: MethodRef, args: &[Value]) -> Result<Value> {
-        let function = match method.native.get() {
+        let (NativeBody::Rust(function) | NativeBody::Jni(function)) = match method.native.get() {
             Some(&function) => function,
             None => {
                 let function = vm().library.link_native(self, method)?;

@@ -11,6 +11,7 @@ pub mod heap;
 pub mod host;
 pub mod interp;
 mod invoke;
+mod jni;
 mod known;
 pub mod link;
 pub mod load;

@@ -4,7 +4,6 @@ use cortado_runtime::{ClassRef, Exception, Local, MethodRef, Result, Storage, Th
 use smallvec::SmallVec;
 
 use super::entry::entries;
-use super::members::value_from_c;
 use crate::arch::{VaList, variadic};
 
 enum Arguments {
@@ -23,8 +22,8 @@ impl Arguments {
                 Self::List(list) if storage == Storage::Float => {
                     Value::Float(f64::from_bits((*list).next(true)) as f32)
                 }
-                Self::List(list) => value_from_c(thread, storage, (*list).next(storage == Storage::Double)),
-                Self::Array(array) => value_from_c(thread, storage, array.add(index).read()),
+                Self::List(list) => Value::from_jni(thread, storage, (*list).next(storage == Storage::Double)),
+                Self::Array(array) => Value::from_jni(thread, storage, array.add(index).read()),
             }
         });
         receiver.map(Value::from).into_iter().chain(values).collect()

@@ -1,28 +1,10 @@
 //! Field and method IDs, which are the addresses of the members' metadata, and access to fields.
 
 use cortado_runtime::link::lookup;
-use cortado_runtime::object::raw;
-use cortado_runtime::{ClassRef, Exception, FieldRef, Kind, Local, MethodRef, Place, Result, Storage, Thread, Value};
+use cortado_runtime::{ClassRef, Exception, FieldRef, Kind, Local, MethodRef, Place, Result, Thread, Value};
 
 use super::entry::entries;
 use crate::reflect;
-
-/// The value of a C argument or result. Bits beyond the type's own width are arbitrary.
-///
-/// # Safety
-/// For `Storage::Ref`, `bits` must be null or a JNI reference.
-#[inline]
-pub(super) unsafe fn value_from_c(thread: &Thread, storage: Storage, bits: u64) -> Value {
-    // SAFETY: the caller's promise.
-    unsafe {
-        match storage {
-            Storage::Ref => Local::from_cell(bits as usize).map(|object| thread.duplicate(object)).into(),
-            Storage::Boolean => (bits as u8 != 0).into(),
-            Storage::Char => Value::Int((bits as u16).into()),
-            _ => Value::from_bits(thread, storage.kind(), raw::widen(storage, bits)),
-        }
-    }
-}
 
 fn method_id(thread: &Thread, class: ClassRef, name: &str, descriptor: &str, is_static: bool) -> Result<MethodRef> {
     thread.initialize(class)?;
@@ -73,7 +55,7 @@ entries! {
     fn SetField(thread, holder: Local, field: FieldRef, integer: u64, float: f64) -> Result<()> {
         let bits = if matches!(field.storage.kind(), Kind::Float | Kind::Double) { float.to_bits() } else { integer };
         // SAFETY: the caller passes a value of the field's type.
-        place(field, holder).set(unsafe { value_from_c(thread, field.storage, bits) });
+        place(field, holder).set(unsafe { Value::from_jni(thread, field.storage, bits) });
         Ok(())
     }
 

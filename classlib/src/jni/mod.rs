@@ -19,3 +19,4 @@ pub(crate) use calls::allocate;
 pub(crate) use libraries::{load_system_libraries, platform_string};
 pub(crate) use native::link;
 pub(crate) use objects::new_direct_buffer;
+pub(crate) use table::env;

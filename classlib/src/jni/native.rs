@@ -3,19 +3,18 @@
 use std::ffi::c_char;
 use std::sync::atomic::Ordering;
 
-use cortado_runtime::arch::Outgoing;
 use cortado_runtime::class::MemberKey;
 use cortado_runtime::host::NativeFn;
 use cortado_runtime::link::lookup;
-use cortado_runtime::{AccessFlags, ClassRef, Exception, Kind, MethodRef, Result, Thread, Value};
+use cortado_runtime::{AccessFlags, ClassRef, Exception, MethodRef, Result, Thread, Value};
 use jni_sys::JNINativeMethod;
 
 use super::entry::{FromC, Success, entries};
-use super::members::value_from_c;
-use super::{libraries, mangle, references, table};
+use super::{libraries, mangle};
 use crate::dialect::dialect;
 
 pub(crate) fn link(thread: &Thread, method: MethodRef) -> Result<NativeFn> {
+    method.class.mirror(thread)?;
     function_of(thread, method).map(|_| call as NativeFn)
 }
 
@@ -58,28 +57,12 @@ fn ask_loader(thread: &Thread, method: MethodRef, symbol: &str) -> Result<usize>
 
 fn call(thread: &Thread, method: MethodRef, args: &[Value]) -> Result<Value> {
     let function = function_of(thread, method)?;
-    references::with_local_frame(thread, || {
-        let mut outgoing = Outgoing::default();
-        outgoing.push(Kind::Ref, table::env() as u64);
-        if method.is_static() {
-            outgoing.push(Kind::Ref, method.class.mirror(thread)?.cell() as u64);
-        }
-        for (storage, &arg) in method.signature().parameters.iter().zip(args) {
-            // The function gets handles of its own, as it may delete them.
-            let bits = match arg {
-                Value::Ref(Some(object)) => thread.duplicate(object).cell() as u64,
-                other => other.to_bits(),
-            };
-            outgoing.push(storage.kind(), bits);
-        }
-        // SAFETY: a library that names a function after a method promises that it has the method's signature.
-        let returned = thread.in_native(|| unsafe { outgoing.call(thread, function) });
-        thread.check()?;
-        Ok(method.signature().result.map_or(Value::Void, |storage| {
-            // SAFETY: by the same promise.
-            unsafe { value_from_c(thread, storage, returned.bits(Some(storage.kind()))) }
-        }))
-    })
+    // SAFETY: a library that names a function after a method promises that it has the method's signature. The result
+    // is rooted before any safepoint.
+    unsafe {
+        let bits = thread.call_jni(method, function, args.iter().map(|arg| arg.to_bits()))?;
+        Ok(method.signature().result.map_or(Value::Void, |result| Value::from_bits(thread, result.kind(), bits)))
+    }
 }
 
 entries! {

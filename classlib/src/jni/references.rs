@@ -10,25 +10,29 @@ use jni_sys::jobjectRefType;
 
 use super::entry::{Success, entries, in_vm};
 
+/// A frame that `PushLocalFrame` has begun, by handle marks.
+struct PushedFrame {
+    start: usize,
+    outer_start: usize,
+}
+
 thread_local! {
-    /// Where each of the thread's local frames starts.
-    static FRAMES: RefCell<Vec<usize>> = const { RefCell::new(Vec::new()) };
+    /// A native method may return without popping its frames. Those start above the thread's present frame.
+    static PUSHED: RefCell<Vec<PushedFrame>> = const { RefCell::new(Vec::new()) };
 }
 
-/// Runs a native method in a local frame. The handles go with the caller's scope.
-pub(super) fn with_local_frame<T>(thread: &Thread, body: impl FnOnce() -> T) -> T {
-    let depth = push_frame(thread);
-    let result = body();
-    FRAMES.with_borrow_mut(|frames| frames.truncate(depth));
-    result
-}
-
-/// Returns the number of frames below the new one.
-fn push_frame(thread: &Thread) -> usize {
-    FRAMES.with_borrow_mut(|frames| {
-        frames.push(thread.handle_mark());
-        frames.len() - 1
+fn with_pushed_frames<T>(thread: &Thread, body: impl FnOnce(&mut Vec<PushedFrame>) -> T) -> T {
+    PUSHED.with_borrow_mut(|frames| {
+        frames.truncate(frames.partition_point(|frame| frame.start <= thread.local_frame.get()));
+        body(frames)
     })
+}
+
+fn push_frame(thread: &Thread) {
+    let start = thread.handle_mark();
+    with_pushed_frames(thread, |frames| {
+        frames.push(PushedFrame { start, outer_start: thread.local_frame.replace(start) })
+    });
 }
 
 /// Local references need no reserving, so only an absurd request fails.
@@ -45,17 +49,20 @@ pub(super) extern "C" fn PushLocalFrame(env: usize, capacity: i32) -> i32 {
 }
 
 pub(super) unsafe extern "C" fn PopLocalFrame(_: usize, result: usize) -> usize {
-    let Some(mark) = FRAMES.with_borrow_mut(Vec::pop) else { return result };
-    // SAFETY: the caller passes a reference.
-    in_vm(|thread| thread.release_handles(mark, unsafe { Local::from_cell(result) }).map_or(0, Local::cell))
+    in_vm(|thread| {
+        let frame = with_pushed_frames(thread, |frames| frames.pop_if(|frame| frame.start == thread.local_frame.get()));
+        let Some(frame) = frame else { return result };
+        thread.local_frame.set(frame.outer_start);
+        // SAFETY: the caller passes a reference.
+        thread.release_handles(frame.start, unsafe { Local::from_cell(result) }).map_or(0, Local::cell)
+    })
 }
 
 pub(super) unsafe extern "C" fn DeleteLocalRef(_: usize, reference: usize) {
     in_vm(|thread| {
         // SAFETY: the caller passes a reference.
         if let Some(handle) = unsafe { Local::from_cell(reference) } {
-            let floor = FRAMES.with_borrow(|frames| frames.last().copied());
-            thread.delete_local(handle, floor.unwrap_or_else(|| thread.handle_mark()));
+            thread.delete_local(handle);
         }
     });
 }

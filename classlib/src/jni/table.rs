@@ -67,7 +67,7 @@ thread_local! {
 
 /// The current thread's `JNIEnv *`.
 #[inline]
-pub(super) fn env() -> *mut c_void {
+pub(crate) fn env() -> *mut c_void {
     ENV.with(|env| std::ptr::from_ref(env).cast_mut().cast())
 }
 

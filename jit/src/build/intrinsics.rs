@@ -76,6 +76,12 @@ impl Builder<'_> {
                 let (value, ty) = (self.out.narrow(boxing.field.storage, args[0]), Type::exactly(boxing.field.holder));
                 self.throwing(scope, path, Op::Box(boxing), &[value], Some(Kind::Ref), ty)
             }
+            // Where these are native, they are pure C functions that ignore their `JNIEnv` and class.
+            ("java/lang/StrictMath", ..) if let Some(function) = method.direct_jni_function() => {
+                let function = self.out.graph.long(function as i64);
+                let routine = if args.len() == 1 { &routines::call_unary_math } else { &routines::call_binary_math };
+                giving(path, self.leaf(routine, &[&[function], args].concat(), Kind::Double))
+            }
             ("java/lang/Thread", "currentThread", _) => {
                 giving(path, self.out.add_typed(Op::LoadWord(offsets::OBJECT as u32), &[], Some(Kind::Ref), non_null))
             }

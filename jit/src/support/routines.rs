@@ -196,6 +196,14 @@ leaves! {
         Thread::with_current(|thread| thread.try_new_array(class.hub(), length))
     }
 
+    fn call_unary_math(function: extern "C" fn(usize, usize, f64) -> f64, x: f64) -> f64 {
+        function(0, 0, x)
+    }
+
+    fn call_binary_math(function: extern "C" fn(usize, usize, f64, f64) -> f64, x: f64, y: f64) -> f64 {
+        function(0, 0, x, y)
+    }
+
     /// The operations that have no instruction of their own.
     fn evaluate_unary(op: usize, operand: u64) -> u64 {
         UnaryOp::ALL[op].eval([operand])

@@ -10,7 +10,7 @@ use cortado_regcode::{InsnIndex, Linker, Liveness, Options, RegisterCode};
 use once_cell::race::OnceBox;
 
 use super::VtableSlot;
-use crate::host::NativeFn;
+use crate::host::NativeBody;
 use crate::interp::{self, Cell, ThreadedCode};
 use crate::link::Entry;
 use crate::memory::Meta;
@@ -31,7 +31,7 @@ pub struct Method {
     slot: AtomicU32,
     signature: OnceBox<Signature>,
     code: OnceBox<MethodCode>,
-    pub(crate) native: OnceLock<NativeFn>,
+    pub(crate) native: OnceLock<NativeBody>,
     /// The address of the JNI function, which the class library keeps here.
     pub jni_function: AtomicUsize,
 }
@@ -247,6 +247,14 @@ impl Method {
         }
         let translated = RegisterCode::translate(&self.class.defined().file, self.member(), options);
         translated.map(Some).map_err(|error| Fault::new(Exception::Verify, format_args!("{self}: {error}")))
+    }
+
+    /// The JNI function, if calling it is all that there is to calling the method.
+    #[inline]
+    pub fn direct_jni_function(&self) -> Option<usize> {
+        let is_direct =
+            matches!(self.native.get(), Some(NativeBody::Jni(_))) && !self.access.contains(AccessFlags::SYNCHRONIZED);
+        is_direct.then(|| self.jni_function.load(Ordering::Acquire)).filter(|&function| function != 0)
     }
 
     pub fn line_number(&self, bytecode_offset: u16) -> Option<u16> {

@@ -148,9 +148,9 @@ impl Thread {
         keep.map(|object| self.root(object))
     }
 
-    /// Releases one of this thread's handles early. Its cell is reused once those above it, up to `floor`, are free.
-    pub fn delete_local(&self, handle: Local, floor: usize) {
-        let mut top = self.locals.top.get();
+    /// Releases one of this thread's handles early. Its cell is reused once those above it in its frame are free.
+    pub fn delete_local(&self, handle: Local) {
+        let (floor, mut top) = (self.local_frame.get(), self.locals.top.get());
         if (self.locals.memory.start..top).contains(&handle.cell()) {
             handle.0.set_unmarked(None);
         }

@@ -20,7 +20,8 @@ fn lock_registers(code: &RegisterCode, at: InsnIndex) -> Vec<Reg> {
     let mut registers = Vec::new();
     for handler in code.handlers.iter().filter(|handler| (handler.start..handler.end).contains(&at)) {
         let mut steps = code.insns[handler.target.index()..].iter();
-        if let Some(&Insn::MonitorExit { object }) = steps.find(|insn| !matches!(insn, Insn::Move { .. } | Insn::LoopHeader))
+        if let Some(&Insn::MonitorExit { object }) =
+            steps.find(|insn| !matches!(insn, Insn::Move { .. } | Insn::LoopHeader))
             && !registers.contains(&object)
         {
             registers.push(object);

@@ -42,6 +42,8 @@ pub struct Thread {
     /// Words that compiled code and its stubs pass to each other.
     pub scratch: [Cell<u64>; 2],
     pub(crate) locals: LocalCells,
+    /// The handle mark at which the innermost JNI local frame starts.
+    pub local_frame: Cell<usize>,
     pub(crate) object: Cell<Option<ObjRef>>,
 
     state: AtomicU8,
@@ -106,6 +108,7 @@ impl Thread {
             anchor: Cell::new(std::ptr::null()),
             scratch: Default::default(),
             locals: LocalCells::new(memory.as_ptr() as usize..java_stack),
+            local_frame: Cell::new(memory.as_ptr() as usize),
             object: Cell::new(None),
             state: AtomicU8::new(safepoint::State::Running as u8),
             stop_requested: AtomicBool::new(false),
