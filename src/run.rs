@@ -14,13 +14,19 @@ use crate::options::{Log, Mode, Options, Stream};
 
 /// Returns only if the VM cannot be started.
 pub fn run(options: Options) -> ExitCode {
-    run_observed(options, |_, _| {});
+    report(start(options, |_, _| {}));
     ExitCode::FAILURE
 }
 
-/// As [`run`], but first lets `observe` subscribe to the VM's events and take note of its compiler.
-pub fn run_observed(options: Options, observe: impl FnOnce(&mut Events, Option<&'static Jit>)) {
-    if let Err(error) = start(options, observe) {
+/// As [`run`], but first lets `observe` subscribe to the VM's events and take note of its compiler. No class
+/// or code that it hears of is ever freed.
+pub fn run_observed(mut options: Options, observe: impl FnOnce(&mut Events, Option<&'static Jit>)) {
+    options.memory.keeps_classes = true;
+    report(start(options, observe));
+}
+
+fn report(outcome: Result<(), Box<dyn Error>>) {
+    if let Err(error) = outcome {
         Stream::Stderr.print(&format!("Error: {error}\n"));
     }
 }
@@ -94,6 +100,7 @@ fn config(options: &Options, jdk: &Jdk) -> Config {
         },
         stack_size: memory.thread_stack.unwrap_or(defaults.stack_size),
         processors: options.processors,
+        unload_classes: !memory.keeps_classes,
         approximate_math: !options.strict_math,
         release: jdk.release(options.enable_preview),
     }

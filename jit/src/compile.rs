@@ -49,6 +49,7 @@ impl Jit {
         speculates: bool,
     ) -> Result<&'static CompiledCode, CompileError> {
         let queries = Queries::new(thread, speculates);
+        queries.depend_on(plan.method.class);
         let (mut graph, link_sites) = build::build(plan, &queries);
         let mut context = Context::new();
         let generated = self.optimize(&mut graph, plan, &queries).and_then(|()| {
@@ -82,7 +83,8 @@ impl Jit {
             saved_registers: saved_registers(machine),
             exits: lowered.exits.into(),
             link_sites,
-            _objects: objects,
+            objects,
+            was_installed: false.into(),
         }))
     }
 

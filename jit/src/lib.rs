@@ -28,7 +28,7 @@ pub use commands::{CommandError, CompileCommand};
 use cortado_regcode::InsnIndex;
 use cortado_runtime::host::Compiler;
 use cortado_runtime::stack::CompiledSite;
-use cortado_runtime::{MethodRef, Thread};
+use cortado_runtime::{ClassRef, Global, MethodRef, Thread};
 use cortado_ssa::passes;
 use parking_lot::{Condvar, Mutex};
 pub use planted::PlantedFault;
@@ -143,5 +143,18 @@ impl Compiler for Jit {
     fn site_at(&self, return_address: usize) -> Option<&CompiledSite> {
         let call = self.arena.code_at(return_address)?.call_at(return_address);
         Some(&call.expect("a frame waits only in a call that was marked").frame)
+    }
+
+    fn idle_code_cells(&self, return_addresses: &[usize], visit: &mut dyn FnMut(&Global)) {
+        self.visit_idle_cells(return_addresses, visit);
+    }
+
+    fn sweep(
+        &self,
+        return_addresses: &[usize],
+        is_dead: &dyn Fn(&Global) -> bool,
+        is_unloaded: &dyn Fn(ClassRef) -> bool,
+    ) {
+        self.reclaim(return_addresses, is_dead, is_unloaded);
     }
 }

@@ -4,12 +4,14 @@
 //! is chosen again when a compiler thread takes the job, so a method that has grown hot while it waited skips the
 //! baseline.
 
+use std::sync::atomic::Ordering;
+
 use cortado_regcode::{Insn, InsnIndex};
 use cortado_runtime::class::MethodCode;
 use cortado_runtime::events::Event;
 use cortado_runtime::profile::{Counter, Record};
 use cortado_runtime::stack::Tier;
-use cortado_runtime::{MethodRef, Thread, vm};
+use cortado_runtime::{ClassRef, MethodRef, Thread, vm};
 use rustc_hash::FxHashMap;
 
 use crate::Jit;
@@ -64,6 +66,27 @@ pub struct Policy {
     doors: FxHashMap<Door, DoorState>,
     setbacks: FxHashMap<MethodRef, Setbacks>,
     put_off: u32,
+}
+
+impl Policy {
+    /// Whether code that no frame is running can still be entered. If it `is_stale`, that ends here.
+    pub fn keeps(&mut self, code: &CompiledCode, is_stale: impl FnOnce() -> bool) -> bool {
+        let door = (code.plan.method, code.plan.osr);
+        let Some(state) = self.doors.get_mut(&door) else { return false };
+        let place = if code.plan.tier == Tier::Optimized { &mut state.optimized } else { &mut state.baseline };
+        let is_current = place.is_some_and(|current| std::ptr::eq(current, code));
+        if is_current && is_stale() {
+            *place = None;
+            open(door, state);
+            return false;
+        }
+        is_current
+    }
+
+    pub fn forget(&mut self, is_unloaded: &dyn Fn(ClassRef) -> bool) {
+        self.doors.retain(|(method, _), _| !is_unloaded(method.class));
+        self.setbacks.retain(|method, _| !is_unloaded(method.class));
+    }
 }
 
 fn code_of<'a>(method: MethodRef) -> &'a MethodCode {
@@ -186,8 +209,8 @@ impl Jit {
 
     /// The bytes of a method's optimised code, or 0 if it has none.
     pub(crate) fn optimized_size(&self, method: MethodRef) -> usize {
-        let code = self.policy.lock().doors.get(&(method, None)).and_then(|state| state.optimized);
-        code.map_or(0, |code| code.placement.size)
+        let doors = &self.policy.lock().doors;
+        doors.get(&(method, None)).and_then(|state| state.optimized).map_or(0, |code| code.placement.size)
     }
 
     /// What to compile for a door that has been taken off the queue, and whether to speculate.
@@ -204,6 +227,7 @@ impl Jit {
         let mut policy = self.policy.lock();
         let state = policy.doors.entry(door).or_default();
         state.is_queued = false;
+        outcome.and_then(Result::ok).inspect(|code| code.was_installed.store(true, Ordering::Release));
         match outcome {
             Some(Ok(code)) if code.plan.tier == Tier::Optimized => state.optimized = Some(code),
             Some(Ok(code)) => state.baseline = Some(code),
@@ -238,7 +262,7 @@ impl Jit {
 /// Sends those who come to a door to its best code.
 fn open(door @ (method, header): Door, state: &DoorState) {
     match header {
-        // SAFETY: the code is this method's, and the arena keeps it.
+        // SAFETY: the code is this method's, and is freed only after the door has been shut.
         None => unsafe { method.install(state.best().map(CompiledCode::entry)) },
         Some(_) => counter(door).due.set(0),
     }

@@ -7,9 +7,9 @@ use std::cell::RefCell;
 
 use cortado_classfile::descriptor;
 use cortado_regcode::{InsnIndex, Linker, PoolIndex};
-use cortado_runtime::class::hub::VtableSlot;
+use cortado_runtime::class::hub::{HubRef, VtableSlot};
 use cortado_runtime::link::{Entry, LinkedCall, ResolvedConstant};
-use cortado_runtime::profile::Profile;
+use cortado_runtime::profile::{Profile, TypeProfile};
 use cortado_runtime::{AccessFlags, ClassRef, FieldRef, Global, Local, MethodRef, Place, Thread, Value, vm};
 use cortado_ssa::{Boxing, ClassId, Constant, Field, MethodId, ObjectId, Reason, Storage, Type, Vm};
 
@@ -112,6 +112,20 @@ impl<'a> Queries<'a> {
         });
         objects[index].is_stable |= is_stable;
         Constant::Object(ObjectId(index as u32))
+    }
+
+    fn hold_keeper(&self, class: ClassRef) {
+        class.keeper(self.thread).map(|keeper| self.constant(keeper.into(), false));
+    }
+
+    /// Keeps a class loaded during the compilation, and has the code thrown away if it is unloaded later.
+    pub fn depend_on(&self, class: ClassRef) {
+        self.in_vm(|_| self.hold_keeper(class));
+    }
+
+    /// The classes that a profile has seen, and how often. The code depends on them.
+    pub fn seen_in(&self, profile: &TypeProfile) -> impl Iterator<Item = (HubRef, u32)> + use<> {
+        self.in_vm(|_| profile.seen().inspect(|(hub, _)| self.hold_keeper(hub.class)).collect::<Vec<_>>()).into_iter()
     }
 
     /// The address of the root cell that holds the object.

@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering;
 use std::time::Instant;
 
 use cortado_runtime::events::Event;
-use cortado_runtime::{Thread, fatal, vm};
+use cortado_runtime::{ClassRef, Thread, fatal, vm};
 use cranelift_codegen::isa::OwnedTargetIsa;
 use parking_lot::{Condvar, Mutex};
 
@@ -30,12 +30,20 @@ struct State {
 }
 
 impl Queue {
-    /// The job whose method has been the busiest since the last one was taken.
-    fn take(&self) -> Door {
+    fn wait_for_job(&self) {
         let mut state = self.state.lock();
         state.idle += 1;
         self.filled.wait_while(&mut state, |state| state.jobs.is_empty());
         state.idle -= 1;
+    }
+
+    pub fn forget(&self, is_unloaded: &dyn Fn(ClassRef) -> bool) {
+        self.state.lock().jobs.retain(|((method, _), _)| !is_unloaded(method.class));
+    }
+
+    /// The job whose method has been the busiest since the last one was taken. The thread must be running.
+    fn take(&self) -> Option<Door> {
+        let mut state = self.state.lock();
         let mut busiest = (0, 0);
         for (index, ((method, _), seen)) in state.jobs.iter_mut().enumerate() {
             let heat = policy::heat(*method);
@@ -43,7 +51,7 @@ impl Queue {
             // Old activity counts for less each time, and is never quite forgotten.
             *seen = seen.midpoint(heat);
         }
-        state.jobs.swap_remove(busiest.1).0
+        (!state.jobs.is_empty()).then(|| state.jobs.swap_remove(busiest.1).0)
     }
 }
 
@@ -70,8 +78,11 @@ impl Jit {
     fn work(&'static self, thread: &Thread) {
         let isa = compile::host_isa(&self.options);
         loop {
-            let door = self.queue.take();
-            self.run_job(thread, &isa, door);
+            self.queue.wait_for_job();
+            if let Some((door, pin)) = thread.in_vm(|| self.queue.take().map(|door| (door, door.0.class.pin()))) {
+                self.run_job(thread, &isa, door);
+                thread.in_vm(|| drop(pin));
+            }
         }
     }
 

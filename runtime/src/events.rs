@@ -37,6 +37,7 @@ pub struct Unit {
 
 pub enum Event<'a> {
     Loaded { class: ClassRef },
+    Unloaded { class: ClassRef },
     Linked { class: ClassRef },
     Initialized { class: ClassRef },
     LinkFailed { class: ClassRef },
@@ -89,7 +90,7 @@ impl Event<'_> {
     #[inline]
     pub fn topic(&self) -> Topics {
         match self {
-            Self::Loaded { .. } => Topics::LOADS,
+            Self::Loaded { .. } | Self::Unloaded { .. } => Topics::LOADS,
             Self::Linked { .. }
             | Self::LinkFailed { .. }
             | Self::Initialized { .. }
@@ -148,6 +149,7 @@ impl Display for Event<'_> {
             Self::EnteredLoop { unit } => write!(f, "[jit] entered {unit}"),
             Self::SitePatched { at, subject } => write!(f, "[jit] patched {at}: {subject}"),
             Self::Deoptimized { unit, at, reason } => write!(f, "[jit] deoptimized {unit}: {reason} at {at}"),
+            Self::Unloaded { class } => write!(f, "[class] unloaded {class} of loader {}", class.loader),
             Self::Collected { full, before, after, moved_from_compiled_frames: moved, time } => write!(
                 f,
                 "[gc] {} {}K->{}K, {moved} moved from compiled frames, {time:.2?}",

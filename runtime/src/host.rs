@@ -6,7 +6,7 @@ use bytes::Bytes;
 use cortado_regcode::InsnIndex;
 
 use crate::stack::CompiledSite;
-use crate::{ClassRef, Local, MethodRef, PoolIndex, Result, Thread, Value};
+use crate::{ClassRef, Global, Local, MethodRef, PoolIndex, Result, Thread, Value};
 
 /// The body of a native method. The receiver, if any, is the first argument. Handles made during the call are
 /// released when it returns.
@@ -92,4 +92,16 @@ pub trait Compiler: Sync {
 
     /// Describes the compiled frame that a call returns to, or gives `None` for an address outside compiled code.
     fn site_at(&self, return_address: usize) -> Option<&CompiledSite>;
+
+    /// A full collection is starting, with compiled frames at `return_addresses`. Visits the cells of all other code,
+    /// which are not to keep their objects alive.
+    fn idle_code_cells(&self, return_addresses: &[usize], visit: &mut dyn FnMut(&Global));
+
+    /// That collection has marked. Frees every cell that `is_dead`, and forgets every class that `is_unloaded`.
+    fn sweep(
+        &self,
+        return_addresses: &[usize],
+        is_dead: &dyn Fn(&Global) -> bool,
+        is_unloaded: &dyn Fn(ClassRef) -> bool,
+    );
 }

@@ -7,9 +7,9 @@ use std::sync::atomic::{AtomicU16, AtomicU32, Ordering::Relaxed};
 
 use cortado_regcode::{Callee, Insn, InsnIndex, RegisterCode};
 
-use crate::Storage;
 use crate::class::HubRef;
 use crate::memory::{Meta, MetaSlice};
+use crate::{ClassRef, Storage};
 
 #[derive(Default)]
 #[repr(transparent)]
@@ -90,6 +90,7 @@ impl TypeProfile {
         self.others.bump();
     }
 
+    /// The calling thread must be running, and the classes may be unloaded at its next safepoint.
     pub fn seen(&self) -> impl Iterator<Item = (HubRef, u32)> {
         // SAFETY: only `record` writes a row's hub.
         self.rows.iter().filter_map(|row| Some((unsafe { HubRef::from_address(row.hub.get()) }?, row.count.get())))
@@ -169,6 +170,21 @@ impl Profile {
             Insn::LoopHeader => Record::Loop(self.view(start)),
             insn if profiles_types(insn) => Record::Types(self.view(start)),
             _ => Record::None,
+        }
+    }
+
+    /// The world must be stopped.
+    pub(crate) fn forget_classes(&self, code: &RegisterCode, is_unloaded: impl Fn(ClassRef) -> bool) {
+        for at in (0..self.sites.len() as u32).map(InsnIndex) {
+            if let Record::Types(types) = self.record(code, at)
+                && types.seen().any(|(hub, _)| is_unloaded(hub.class))
+            {
+                let kept: Vec<_> = types.seen().filter(|(hub, _)| !is_unloaded(hub.class)).collect();
+                for (index, row) in types.rows.iter().enumerate() {
+                    row.hub.set(kept.get(index).map_or(0, |(hub, _)| hub.address()));
+                    row.count.set(kept.get(index).map_or(0, |&(_, count)| count));
+                }
+            }
         }
     }
 

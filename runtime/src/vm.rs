@@ -37,6 +37,8 @@ pub struct Config {
     pub stack_size: usize,
     /// How many processors to assume, if not as many as the process may use.
     pub processors: Option<NonZeroUsize>,
+    /// Whether dead classes, and compiled code that is no longer needed, are freed.
+    pub unload_classes: bool,
     /// Whether `Math.sin` and its kin may differ from `StrictMath` in the last bit.
     pub approximate_math: bool,
     /// The class files that programs may define.
@@ -49,6 +51,7 @@ impl Default for Config {
             heap: heap::Config::default(),
             stack_size: 1 << 20,
             processors: None,
+            unload_classes: true,
             approximate_math: true,
             release: Release { major: Version::LATEST, preview: false },
         }

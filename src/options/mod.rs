@@ -96,6 +96,7 @@ pub struct Memory {
     /// The machine's memory, and the heap's share of it where there is no `max_heap`.
     pub machine: Option<usize>,
     pub heap_percentage: Option<f64>,
+    pub keeps_classes: bool,
     pub collector_threads: Option<NonZeroUsize>,
     pub max_heap: Option<usize>,
     pub initial_heap: Option<usize>,

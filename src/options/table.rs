@@ -140,6 +140,8 @@ const MEMORY: &[Declaration] = &[
         Joined("SIZE", |s, value| optional_size(value).map(|bytes| s.options.memory.nursery = bytes))),
     option("-XX:ParallelGCThreads=", "the most threads that share a collection",
         Joined("N", |s, value| count(value).map(|n| s.options.memory.collector_threads = NonZeroUsize::new(n)))),
+    option("-Xnoclassgc", "never unload a class or free compiled code",
+        Switch(|s| s.options.memory.keeps_classes = true)),
     option("-ss -Xss", "each thread's stack size",
         Joined("SIZE", |s, value| stack_size(value, 1).map(|bytes| s.options.memory.thread_stack = bytes))),
     option("-XX:ThreadStackSize=", "the same in kilobytes",
@@ -219,8 +221,7 @@ const DEBUGGING: &[Declaration] = &[
 
 #[rustfmt::skip]
 const ACCEPTED: &[Declaration] = &[
-    option("-Xverify -Xverify:all -Xverify:remote -Xverify:none -noverify \
-            -Xnoclassgc -Xrs -Xdiag -Xdebug -Xfuture -Xcheck:jni",
+    option("-Xverify -Xverify:all -Xverify:remote -Xverify:none -noverify -Xrs -Xdiag -Xdebug -Xfuture -Xcheck:jni",
         "", Switch(|_| {})),
     option("UseG1GC UseParallelGC UseSerialGC UseZGC ZGenerational UseShenandoahGC UseEpsilonGC UseNUMA UseTLAB \
             UseAdaptiveSizePolicy UseGCOverheadLimit UseStringDeduplication ParallelRefProcEnabled AlwaysPreTouch \

@@ -1,5 +1,5 @@
 //! Stack traces. A `Throwable` keeps its trace as a `long[]` of [`Site`]s, and only a program that looks at the trace
-//! pays for `StackTraceElement`s.
+//! pays for `StackTraceElement`s. If any of the classes could be unloaded, it keeps an `Object[]` of that and their keepers.
 
 use std::fmt;
 use std::sync::OnceLock;
@@ -34,7 +34,7 @@ impl Site {
     }
 
     fn unpack(bits: i64) -> Option<Self> {
-        // SAFETY: only `pack` fills a backtrace, and no class is unloaded.
+        // SAFETY: only `pack` fills a backtrace, which keeps its classes loaded.
         unsafe { MethodRef::from_address((bits >> 32) as u32) }.map(|method| Self { method, offset: bits as u16 })
     }
 
@@ -86,9 +86,10 @@ pub(crate) fn is_hidden(frame: &JavaFrame) -> bool {
     frame.method.hints().contains(Hints::HIDDEN)
 }
 
-/// The stack trace of a thread that is stopped.
-pub(crate) fn visible_sites(other: &Thread) -> impl Iterator<Item = Site> {
-    other.java_frames().filter(|frame| !is_hidden(frame)).map(Site::of)
+/// The stack trace of a thread that is stopped. Its classes stay loaded until the current scope ends.
+pub(crate) fn visible_sites(thread: &Thread, other: &Thread) -> impl Iterator<Item = Site> {
+    let sites = other.java_frames().filter(|frame| !is_hidden(frame)).map(Site::of);
+    sites.inspect(|site| _ = site.method.class.keeper(thread))
 }
 
 /// The stack traces of some `Thread` objects, all at one moment. A thread that is not alive has an empty one.
@@ -96,7 +97,7 @@ fn of_threads(thread: &Thread, objects: &[impl Into<Option<Local>> + Copy]) -> V
     thread.stop_world(|all| {
         let trace = |object: Option<Local>| {
             let found = all.iter().find(|other| object.is_some() && thread.scope(|| thread.object_of(other) == object));
-            found.into_iter().flat_map(|other| visible_sites(other)).take(MAX_DEPTH).collect()
+            found.into_iter().flat_map(|other| visible_sites(thread, other)).take(MAX_DEPTH).collect()
         };
         objects.iter().map(|&object| trace(object.into())).collect()
     })
@@ -128,7 +129,21 @@ pub(crate) fn of_exception(thread: &Thread, exception: Local) -> Option<Local> {
 /// A backtrace starts with an empty entry if the frame that threw is a hidden one.
 fn recorded(thread: &Thread, backtrace: Option<Local>) -> Vec<Option<Site>> {
     let unpack = |bits: &mut [i64]| bits.iter().copied().map(Site::unpack).collect();
-    backtrace.map_or_else(Vec::new, |backtrace| backtrace.with_elements(thread, unpack))
+    let sites = backtrace.and_then(|backtrace| match backtrace.class().hub().is_reference_array() {
+        true => backtrace.references(thread).next()?,
+        false => Some(backtrace),
+    });
+    sites.map_or_else(Vec::new, |sites| sites.with_elements(thread, unpack))
+}
+
+fn record(thread: &Thread, sites: &[i64]) -> Result<Local> {
+    let mut parts: SmallVec<[Local; 4]> = SmallVec::from_elem(thread.new_primitive_array(sites)?, 1);
+    for keeper in sites.iter().filter_map(|&site| Site::unpack(site)?.method.class.keeper(thread)) {
+        if !parts.contains(&keeper) {
+            parts.push(keeper);
+        }
+    }
+    if parts.len() == 1 { Ok(parts[0]) } else { thread.new_reference_array(vm().known().object, &parts) }
 }
 
 /// Where an exception was made, unless that is hidden.
@@ -152,7 +167,7 @@ natives! {
             let start = backtrace.len();
             backtrace.extend(frames.filter(|frame| !is_hidden(frame)).take(MAX_DEPTH).map(|frame| Site::of(frame).pack()));
             // With no room for its trace, the exception still matters more than the lack of memory.
-            match thread.new_primitive_array(&backtrace) {
+            match record(thread, &backtrace) {
                 Ok(array) => {
                     fields().backtrace.of(this).set(array);
                     fields().depth.of(this).set((backtrace.len() - start) as i32);

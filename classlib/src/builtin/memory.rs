@@ -161,6 +161,10 @@ with_accessors! {
     }
 
     fn staticFieldBase0(thread, _: Value, field: Local) -> Result<Value> {
+        // Reflection holds the `Field`. Others trust the base to keep the class loaded.
+        if thread.java_frames().nth(2).is_none_or(|caller| caller.method.class.package() != "jdk/internal/reflect") {
+            reflect::field_of(thread, field).class.never_unload();
+        }
         offset_of(thread, field, true).map(|_| Value::NULL)
     }
 

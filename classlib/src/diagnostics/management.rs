@@ -97,12 +97,12 @@ natives! {
         }
 
         fn getTotalClassCount(_) -> Result<i64> {
-            Ok(vm().loaders.all().iter().map(|loader| loader.defined_classes().len() as i64).sum())
+            let loaded: usize = vm().loaders.all().iter().map(|loader| loader.defined_classes().len()).sum();
+            Ok((loaded + vm().loaders.totals.unloaded_classes()) as i64)
         }
 
-        /// No class is ever unloaded.
         fn getUnloadedClassCount(_) -> Result<i64> {
-            Ok(0)
+            Ok(vm().loaders.totals.unloaded_classes() as i64)
         }
 
         fn getTotalCompileTime(_) -> Result<i64> {

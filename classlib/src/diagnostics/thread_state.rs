@@ -68,7 +68,7 @@ impl ThreadState {
 
     fn read_stack(&mut self, thread: &Thread, other: &Thread) {
         self.is_in_native = other.state() == cortado_runtime::thread::safepoint::State::Native;
-        self.trace = backtrace::visible_sites(other).collect();
+        self.trace = backtrace::visible_sites(thread, other).collect();
         self.awaited = thread.monitor_awaited_by(other);
         let depth = |frame| other.java_frames().take(frame).filter(|frame| !backtrace::is_hidden(frame)).count();
         let held = thread.monitors_held_by(other).into_iter();

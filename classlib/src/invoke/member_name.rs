@@ -200,7 +200,11 @@ natives! {
         }
 
         // A static field's offset is its address.
-        fn staticFieldBase(_) -> Result<Value> {
+        fn staticFieldBase(thread, name: Local) -> Result<Value> {
+            // A method handle holds the `MemberName`. A `VarHandle` trusts the base to keep the class loaded.
+            if thread.java_frames().nth(1).is_none_or(|caller| &*caller.method.class.name != "java/lang/invoke/DirectMethodHandle") {
+                field_of(thread, name)?.class.never_unload();
+            }
             Ok(Value::NULL)
         }
 

@@ -49,7 +49,7 @@ entries! {
         // SAFETY: the caller passes `length` bytes.
         let bytes = Bytes::copy_from_slice(unsafe { std::slice::from_raw_parts(bytes, length.max(0) as usize) });
         let loader = vm().loaders.of(thread, loader);
-        let origin = Origin { loader, name: name.as_deref(), hidden: false, trusted: false, nest_host: None };
+        let origin = Origin { loader, name: name.as_deref(), hidden: false, weak: false, trusted: false, nest_host: None };
         thread.define_class(bytes, origin, |_| Ok(()))
     }
 

@@ -17,6 +17,7 @@ use crate::library;
 /// The flags of `ClassLoader.defineClass0`.
 const NESTMATE: i32 = 1;
 const HIDDEN: i32 = 2;
+const STRONG: i32 = 4;
 
 /// A class file that a program has handed over, and what its `Class` object is to hold.
 #[derive(Default)]
@@ -29,6 +30,7 @@ struct Request {
     source: Option<Local>,
     data: Option<Local>,
     hidden: bool,
+    weak: bool,
     nest_host: Option<ClassRef>,
 }
 
@@ -45,7 +47,14 @@ impl Request {
     fn define(self, thread: &Thread) -> Result<ClassRef> {
         let (loader, name) = (vm().loaders.of(thread, self.loader), self.name.map(internal_name));
         let trusted = self.is_the_jdks_own();
-        let origin = Origin { loader, name: name.as_deref(), hidden: self.hidden, trusted, nest_host: self.nest_host };
+        let origin = Origin {
+            loader,
+            name: name.as_deref(),
+            hidden: self.hidden,
+            weak: self.weak,
+            trusted,
+            nest_host: self.nest_host,
+        };
         thread.define_class(self.bytes, origin, |mirror| {
             mirror.field("protectionDomain").set(self.domain);
             mirror.field("classData").set(self.data);
@@ -103,8 +112,9 @@ natives! {
         ) -> Result<Local> {
             let bytes = copy_range(thread, array, start, length)?;
             let nest_host = (flags & NESTMATE != 0).then(|| lookup.nest_host(thread)).transpose()?;
-            let hidden = flags & HIDDEN != 0;
-            let class = Request { loader, name, bytes, domain, source: None, data, hidden, nest_host }.define(thread)?;
+            let (hidden, weak) = (flags & HIDDEN != 0, flags & (HIDDEN | STRONG) == HIDDEN);
+            let request = Request { loader, name, bytes, domain, source: None, data, hidden, weak, nest_host };
+            let class = request.define(thread)?;
             if initialize { thread.initialize(class)? } else { thread.link(class)? }
             class.mirror(thread)
         }

@@ -11,7 +11,7 @@ use cortado_runtime::{AccessFlags, ClassRef, vm};
 use cortado_ssa::{BinaryOp, Condition, Kind, Null, Op, Reason, Routine, Storage, Test, Type, Value, Vm, Writes};
 
 use super::{Builder, Outcome, Path, Scope};
-use crate::queries::{class_id, class_of_id, field_info};
+use crate::queries::{Queries, class_id, class_of_id, field_info};
 use crate::support::{LinkSite, VOLATILE_FLAG, routines};
 
 pub(super) fn giving(path: Path, value: Value) -> Option<Outcome> {
@@ -35,8 +35,8 @@ pub(super) fn is_concrete(class: ClassRef) -> bool {
 }
 
 /// The one class that a profile has seen.
-fn only_class(profile: &TypeProfile) -> Option<ClassRef> {
-    let mut seen = profile.seen();
+fn only_class(queries: &Queries, profile: &TypeProfile) -> Option<ClassRef> {
+    let mut seen = queries.seen_in(profile);
     seen.next().filter(|_| seen.next().is_none() && profile.nulls.get() == 0).map(|(hub, _)| hub.class)
 }
 
@@ -304,7 +304,7 @@ impl Builder<'_> {
         let is_safe = self.out.decide(&mut { Test::CanStore }, &mut [array, value][..].into(), &mut true) == Some(true);
         let known = Some(self.out.type_of(array)).filter(|ty| ty.exact).and_then(|ty| ty.class);
         let seen = match scope.record() {
-            Record::Types(profile) => only_class(profile).map(class_id),
+            Record::Types(profile) => only_class(self.queries, profile).map(class_id),
             _ => None,
         };
         if let Some(class) = known.or(seen).filter(|_| !is_safe && self.may_assume(scope, Reason::UnexpectedType)) {
@@ -337,7 +337,8 @@ impl Builder<'_> {
         let test = Test::Instance(class_id(class), if is_cast { Null::Passes } else { Null::Fails });
         let is_open = self.out.decide(&mut { test }, &mut [object][..].into(), &mut true).is_none();
         if let Record::Types(profile) = scope.record()
-            && let Some(seen) = only_class(profile).filter(|seen| is_open && (!is_cast || seen.is_subtype_of(class)))
+            && let Some(seen) =
+                only_class(self.queries, profile).filter(|seen| is_open && (!is_cast || seen.is_subtype_of(class)))
             && self.may_assume(scope, Reason::UnexpectedType)
             && self.out.decide(&mut Test::Exactly(class_id(seen)), &mut [object][..].into(), &mut true) != Some(false)
         {

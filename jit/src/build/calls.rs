@@ -87,7 +87,8 @@ impl Builder<'_> {
 
         // The profile is shared by all of the method's callers, so some of its classes may be impossible here.
         let bound = self.out.type_of(args[0]).class.map(class_of_id);
-        let possible = profile.seen().filter(|(hub, _)| bound.is_none_or(|bound| hub.is_subtype_of(bound)));
+        let possible =
+            self.queries.seen_in(profile).filter(|(hub, _)| bound.is_none_or(|bound| hub.is_subtype_of(bound)));
         let mut seen: Vec<_> =
             possible.filter_map(|(hub, count)| Some((hub.class, select(hub.class)?, count.max(1) as f32))).collect();
         seen.sort_by(|a, b| b.2.total_cmp(&a.2));

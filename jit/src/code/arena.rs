@@ -6,6 +6,7 @@ use std::ffi::c_void;
 use std::io;
 use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering};
 
+use cortado_runtime::memory::FreeRuns;
 use cranelift_codegen::Context;
 use cranelift_codegen::isa::OwnedTargetIsa;
 use cranelift_jit::{BranchProtection, JITBuilder, JITMemoryKind, JITMemoryProvider, JITModule};
@@ -23,9 +24,10 @@ pub struct Arena {
     writable: usize,
     executable: usize,
     used: AtomicUsize,
+    /// Offsets below `used`.
+    free: Mutex<FreeRuns>,
     /// For each granule, a pointer to the code that covers it.
     owners: MmapRaw,
-    /// Frames may still be running code that has been replaced, so it is kept.
     #[expect(clippy::vec_box, reason = "`owners` points into the boxes")]
     codes: Mutex<Vec<Box<CompiledCode>>>,
 }
@@ -37,15 +39,20 @@ pub struct Placement {
     pub size: usize,
 }
 
+/// The extra byte keeps the return address of a last call inside its function.
+fn footprint(size: usize) -> usize {
+    (size + 1).next_multiple_of(GRANULE)
+}
+
 /// Lends the arena to one short-lived module.
 struct Provider(&'static Arena);
 
 impl JITMemoryProvider for Provider {
     fn allocate(&mut self, size: usize, _align: u64, _kind: JITMemoryKind) -> io::Result<*mut u8> {
-        // The extra byte keeps the return address of a last call inside its function.
-        let size = (size + 1).next_multiple_of(GRANULE);
+        let size = footprint(size);
         let claim = |used: usize| Some(used + size).filter(|&end| end <= SIZE);
-        let offset = self.0.used.fetch_update(Ordering::Relaxed, Ordering::Relaxed, claim);
+        let reused = self.0.free.lock().take(size);
+        let offset = reused.map_or_else(|| self.0.used.fetch_update(Ordering::Relaxed, Ordering::Relaxed, claim), Ok);
         Ok((self.0.writable + offset.map_err(|_| io::Error::other("the code arena is full"))?) as *mut u8)
     }
 
@@ -75,6 +82,7 @@ impl Arena {
             writable,
             executable,
             used: AtomicUsize::new(0),
+            free: Mutex::default(),
             owners: MmapOptions::new().len(SIZE / GRANULE * size_of::<usize>()).no_reserve_swap().map_anon()?.into(),
             codes: Mutex::default(),
         })
@@ -104,13 +112,23 @@ impl Arena {
 
     /// Makes the code findable by its addresses. This must come before it can be entered.
     pub fn register(&self, code: CompiledCode) -> &CompiledCode {
-        let Placement { start, size } = code.placement;
-        let pointer = &raw mut **self.codes.lock().push_mut(Box::new(code));
-        (start..=start + size)
-            .step_by(GRANULE)
-            .filter_map(|address| self.owner(address))
-            .for_each(|owner| owner.store(pointer, Ordering::Release));
-        self.code_at(start).expect("it was just registered")
+        let placement = code.placement;
+        self.set_owner(placement, &raw mut **self.codes.lock().push_mut(Box::new(code)));
+        self.code_at(placement.start).expect("it was just registered")
+    }
+
+    fn set_owner(&self, Placement { start, size }: Placement, code: *mut CompiledCode) {
+        let owners = (start..=start + size).step_by(GRANULE).filter_map(|address| self.owner(address));
+        owners.for_each(|owner| owner.store(code, Ordering::Release));
+    }
+
+    /// Frees the code that `keep` refuses, which nothing may be running or about to enter.
+    pub(super) fn retain(&self, mut keep: impl FnMut(&CompiledCode) -> bool) {
+        for code in self.codes.lock().extract_if(.., |code| !keep(code)) {
+            self.set_owner(code.placement, std::ptr::null_mut());
+            let offset = code.entry() - self.executable;
+            self.free.lock().add(offset..offset + footprint(code.placement.size));
+        }
     }
 
     #[inline]

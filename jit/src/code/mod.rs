@@ -1,6 +1,9 @@
 //! Compiled code, and what the stack walker, the unwinder and deoptimisation need to know of it.
 
 mod arena;
+mod reclaim;
+
+use std::sync::atomic::AtomicBool;
 
 pub use arena::{Arena, Placement};
 use cortado_runtime::events::Unit;
@@ -28,7 +31,9 @@ pub struct CompiledCode {
     pub saved_registers: Box<[(u8, i32)]>,
     pub exits: Box<[ExitPoint]>,
     pub link_sites: Vec<MetaBox<LinkSite>>,
-    pub _objects: Vec<KnownObject>,
+    pub objects: Vec<KnownObject>,
+    /// Set once the compiler's thread is done with the code.
+    pub was_installed: AtomicBool,
 }
 
 impl Plan {

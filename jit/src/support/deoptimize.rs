@@ -78,7 +78,7 @@ impl ExitPoint {
             }
             let at = Location { method, offset: culprit.bytecode_offset(at) };
             vm().events.emit(Event::Deoptimized { unit: code.unit(), at, reason: &self.reason });
-            state.rebuild(thread, &stored)
+            thread.with_heap_reserve(|| state.rebuild(thread, &stored))
         })?;
         // SAFETY: the builder took the states from the methods' own liveness, and no safepoint has followed `rebuild`.
         unsafe { interp::resume(thread, &frames) }

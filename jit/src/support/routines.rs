@@ -111,7 +111,7 @@ declare_routines! {
     }
 
     fn mirror_of_object(thread, object: ObjRef) {
-        object.class().mirror(thread).map(bits)
+        thread.root(object).class().mirror(thread).map(bits)
     }
 
     fn lock(thread, object: ObjRef) {

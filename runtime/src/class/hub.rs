@@ -9,7 +9,8 @@ use std::mem::offset_of;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use crate::memory::{Meta, MetaSlice};
-use crate::object::{ALIGNMENT, ELEMENTS_OFFSET};
+use crate::object::raw::Slot;
+use crate::object::{ALIGNMENT, ELEMENTS_OFFSET, ObjRef};
 use crate::{ClassRef, MethodRef};
 
 pub type HubRef = Meta<Hub>;
@@ -82,6 +83,10 @@ pub struct Hub {
     pub(crate) vtable_len: u32,
     pub display: [Option<ClassRef>; DISPLAY_SIZE],
     pub has_finalizer: bool,
+    /// Whether the instances are class loaders or classes.
+    pub(crate) has_keepers: bool,
+    /// The address of the cell that holds the class's keeper, or 0 if the class is never unloaded.
+    pub(crate) keeper_cell: u32,
     /// The offsets of the references that `reference_bits` does not reach.
     pub(crate) far_references: Box<[u32]>,
     pub(crate) _supertypes: MetaSlice<SupertypeRow>,
@@ -140,6 +145,12 @@ impl Hub {
     #[inline(always)]
     pub fn is_reference_array(&self) -> bool {
         self.layout == Layout::ReferenceArray
+    }
+
+    #[inline]
+    pub(crate) fn keeper(&self) -> Option<ObjRef> {
+        // SAFETY: the cell is the class's own, its element's or its loader's.
+        (self.keeper_cell != 0).then(|| unsafe { Slot::at(self.keeper_cell as usize) })?.get()
     }
 
     #[inline(always)]

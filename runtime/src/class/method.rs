@@ -85,6 +85,10 @@ impl MethodCode {
         self.profile.get_or_init(|| Profile::new(&self.register))
     }
 
+    pub(crate) fn forget_classes(&self, is_unloaded: impl Fn(ClassRef) -> bool) {
+        self.profile.get().inspect(|profile| profile.forget_classes(&self.register, is_unloaded));
+    }
+
     /// Whether the interpreter has quickened an instruction that names a constant-pool entry.
     pub fn is_quickened(&self, at: InsnIndex) -> bool {
         self.threaded.get().is_some_and(|threaded| !threaded.is_slow(at))

@@ -41,6 +41,8 @@ pub struct Definition {
     pub pool: PoolCache,
     /// Defined by `Lookup.defineHiddenClass`: no name resolves to it.
     pub hidden: bool,
+    /// Hidden, and unloaded as soon as it is unreachable, whatever becomes of its loader.
+    pub(crate) is_own_keeper: bool,
     /// From the JDK's own image, and so neither verified nor checked.
     pub trusted: bool,
     pub(crate) nest_host: OnceLock<ClassRef>,
@@ -50,7 +52,7 @@ pub struct Definition {
     pub(crate) holes: Box<[std::ops::Range<u32>]>,
     /// The storage of the primitive static fields, 8 bytes each.
     pub(crate) _statics: MetaSlice<AtomicU64>,
-    pub(crate) _reference_statics: Box<[Global]>,
+    pub(crate) reference_statics: Box<[Global]>,
 }
 
 pub struct Class {
@@ -76,7 +78,11 @@ pub struct Class {
     pub(crate) interface_methods: u32,
     pub(crate) hub: OnceLock<MetaBox<Hub>>,
     pub(crate) initialization: Initialization,
+    /// What to give as the cause when the class is erroneous.
+    pub(crate) initialization_failure: OnceLock<Global>,
     pub(crate) mirror: Global,
+    /// A strong cell for the class's keeper.
+    pub(crate) pinned: OnceLock<Option<Global>>,
     pub(crate) array_class: OnceLock<MetaBox<Class>>,
     /// The `invokeBasic` and `linkTo…` methods of this class, one for each descriptor in use.
     pub(crate) linkers: Mutex<Vec<MetaBox<Method>>>,

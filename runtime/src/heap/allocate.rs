@@ -30,6 +30,7 @@ pub(crate) struct Tlab {
     limit: Cell<usize>,
     /// The bytes that the thread has been granted, less those that it gave up unused.
     granted: Cell<usize>,
+    uses_reserve: Cell<bool>,
 }
 
 impl Tlab {
@@ -66,8 +67,9 @@ unsafe fn zero(range: Range<usize>) {
 struct Request {
     size: usize,
     is_large_array: bool,
-    /// An exception that the VM is making may use the last of the budget, so that running out has a stack trace.
-    for_exception: bool,
+    /// The last of the budget is kept for the exceptions that the VM makes, so that running out has a stack trace, and
+    /// for [`Thread::with_heap_reserve`].
+    uses_reserve: bool,
 }
 
 /// Memory for one object or a buffer, and the part of it that is not zero yet.
@@ -79,8 +81,8 @@ struct Grant {
 impl Heap {
     /// `collected` says that a collection has just run, so that only the budget is a reason to refuse.
     fn grant(&self, spaces: &mut Spaces, request: Request, collected: bool) -> Option<Grant> {
-        let Request { size, is_large_array, for_exception } = request;
-        if self.budget(spaces) < if for_exception { STEP } else { self.min_budget() } {
+        let Request { size, is_large_array, uses_reserve } = request;
+        if self.budget(spaces) < if uses_reserve { STEP } else { self.min_budget() } {
             return None;
         }
         if is_large_array {
@@ -201,7 +203,11 @@ impl Thread {
     /// Collects if need be.
     fn obtain(&self, size: usize, is_large_array: bool) -> Result<Grant> {
         let heap = &vm().heap;
-        let request = Request { size, is_large_array, for_exception: self.nested_faults.get() > 0 };
+        let request = Request {
+            size,
+            is_large_array,
+            uses_reserve: self.nested_faults.get() > 0 || self.tlab.uses_reserve.get(),
+        };
         let grant = heap.grant(&mut heap.spaces.lock(), request, false);
         let grant = grant.or_else(|| {
             self.stop_world(|threads| {
@@ -218,6 +224,14 @@ impl Thread {
         let grant = grant.ok_or_else(|| self.out_of_memory())?;
         self.tlab.granted.update(|granted| granted + grant.memory.len());
         Ok(grant)
+    }
+
+    /// Lets `body` use the last of the heap, for objects that the program believes it has made already.
+    pub fn with_heap_reserve<T>(&self, body: impl FnOnce() -> T) -> T {
+        let outer = self.tlab.uses_reserve.replace(true);
+        let result = body();
+        self.tlab.uses_reserve.set(outer);
+        result
     }
 
     /// The bytes of all the objects that the thread has made. It must be the current thread, or stopped.

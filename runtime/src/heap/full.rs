@@ -4,8 +4,9 @@ use super::compact::Compaction;
 use super::mark::Marker;
 use super::marks::Marks;
 use super::references::{PendingList, Reachability};
-use super::workers::{Area, Tracer};
+use super::workers::Tracer;
 use super::{Outcome, Spaces, cards, scan};
+use crate::load::Ownership;
 use crate::object::root_cells;
 use crate::{Thread, vm};
 
@@ -20,19 +21,21 @@ pub fn collect(
     let movable = [spaces.old.range(), spaces.nursery.survivors.clone(), spaces.nursery.eden()];
     let large = spaces.large.floor..spaces.nursery.start;
     let marks = Marks::new(&movable);
+    let ownership = Ownership::survey(threads);
 
-    let mut marker = Marker::new(&marks, large.clone(), clear_soft);
+    let mut marker = Marker::new(&marks, &ownership, large.clone(), clear_soft);
     for thread in threads {
         thread.update_roots(|object| {
             marker.push(Some(object));
             object
         });
     }
-    marker.work().areas.push((Area::Slots, root_cells(false)));
+    marker.work().items.extend(ownership.roots());
     marker.drain();
     pending.process(&mut marker);
     scan::slots_in(root_cells(true), |slot| slot.set_unmarked(slot.get().filter(|&object| marker.is_live(object))));
     vm().strings.sweep();
+    ownership.unload(|object| marker.is_live(object));
     spaces.large.sweep(true);
 
     let compaction = Compaction::plan(&marks, &spaces.old, movable, large, slack);

@@ -2,12 +2,11 @@
 //!
 //! A large array is *young* until it survives a collection, so a short-lived one is freed by a minor collection.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::cards;
-use crate::memory::{self, PAGE};
+use crate::memory::{self, FreeRuns, PAGE};
 use crate::object::ObjRef;
 
 /// Precedes each array.
@@ -25,8 +24,7 @@ pub struct LargeSpace {
     pub floor: usize,
     /// Pages from here up have been used, and are no longer known to be zero.
     touched: usize,
-    /// Free runs by start, never adjacent.
-    free: BTreeMap<usize, usize>,
+    free: FreeRuns,
     /// The pages of each array.
     runs: Vec<Range<usize>>,
     pub bytes: usize,
@@ -52,21 +50,14 @@ pub fn footprint(size: usize) -> usize {
 
 impl LargeSpace {
     pub fn new(ceiling: usize) -> Self {
-        Self { floor: ceiling, touched: ceiling, free: BTreeMap::new(), runs: Vec::new(), bytes: 0, young_bytes: 0 }
+        Self { floor: ceiling, touched: ceiling, free: FreeRuns::default(), runs: Vec::new(), bytes: 0, young_bytes: 0 }
     }
 
     /// The address for an array of `size` bytes no lower than `lowest`, and the part of it that needs zeroing.
     pub fn allocate(&mut self, size: usize, lowest: usize) -> Option<(usize, Range<usize>)> {
         let length = footprint(size);
-        let start = match self.free.iter_mut().rfind(|(start, end)| **end - **start >= length) {
-            Some((&start, end)) => {
-                *end -= length;
-                let taken = *end;
-                if taken == start {
-                    self.free.remove(&start);
-                }
-                taken
-            }
+        let start = match self.free.take(length) {
+            Some(start) => start,
             None => {
                 self.floor = self.floor.checked_sub(length).filter(|&floor| floor >= lowest)?;
                 self.floor
@@ -102,24 +93,17 @@ impl LargeSpace {
         self.young_bytes = 0;
     }
 
-    fn free_run(&mut self, mut run: Range<usize>) {
+    fn free_run(&mut self, run: Range<usize>) {
         self.bytes -= run.len();
         cards::clear(run.clone());
-        run.end = self.free.remove(&run.end).unwrap_or(run.end);
-        if let Some((&start, _)) = self.free.range(..run.start).next_back().filter(|&(_, &end)| end == run.start) {
-            run.start = start;
-        }
-        if run.start == self.floor {
-            self.floor = run.end;
-        } else {
-            self.free.insert(run.start, run.end);
-        }
+        self.free.add(run);
+        self.floor = self.free.take_at(self.floor).unwrap_or(self.floor);
     }
 
     /// Gives back all free pages but the `keep` bytes that are next to be used.
     pub fn trim(&mut self, keep: usize) {
         let mut keep = keep;
-        for (&start, &end) in self.free.iter().rev() {
+        for Range { start, end } in self.free.iter() {
             let kept = keep.min(end - start);
             // SAFETY: the run is free.
             unsafe { memory::release(start..end - kept) };

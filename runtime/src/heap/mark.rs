@@ -11,6 +11,7 @@ use super::references::{self, Reachability};
 use super::workers::{Area, QUANTUM, Tracer, Work};
 use super::{large, scan};
 use crate::class::Hub;
+use crate::load::Ownership;
 use crate::memory::HEAP;
 use crate::object::ObjRef;
 use crate::object::raw::Slot;
@@ -21,6 +22,9 @@ const QUEUE_LENGTH: usize = 16;
 
 pub struct Marker<'a> {
     marks: &'a Marks,
+    ownership: &'a Ownership,
+    /// The keeper's cell of the last object that had one, so that a run of such objects costs little.
+    last_keeper_cell: u32,
     large: Range<usize>,
     clear_soft: bool,
     is_racing: bool,
@@ -30,8 +34,17 @@ pub struct Marker<'a> {
 }
 
 impl<'a> Marker<'a> {
-    pub fn new(marks: &'a Marks, large: Range<usize>, clear_soft: bool) -> Self {
-        Self { marks, large, clear_soft, is_racing: false, work: Work::new(), discovered: Vec::new() }
+    pub fn new(marks: &'a Marks, ownership: &'a Ownership, large: Range<usize>, clear_soft: bool) -> Self {
+        Self {
+            marks,
+            ownership,
+            last_keeper_cell: 0,
+            large,
+            clear_soft,
+            is_racing: false,
+            work: Work::new(),
+            discovered: Vec::new(),
+        }
     }
 
     #[inline(always)]
@@ -54,6 +67,9 @@ impl<'a> Marker<'a> {
         if !self.marks.mark(address..address + object.size_with(hub), self.is_racing) {
             return;
         }
+        if hub.has_keepers || (hub.keeper_cell != 0 && hub.keeper_cell != self.last_keeper_cell) {
+            self.keep_classes(object, hub);
+        }
         let skip = if hub.reference_strength.is_some() { self.discover(object, hub) } else { 0 };
         let mut highest = address;
         scan::slots(object, hub, None, skip, |slot| {
@@ -71,6 +87,17 @@ impl<'a> Marker<'a> {
         if !marked.load(Ordering::Relaxed) && !marked.swap(true, Ordering::Relaxed) && array.hub().is_reference_array()
         {
             self.work.areas.push((Area::Slots, scan::elements(array)));
+            self.keep_classes(array, &array.hub());
+        }
+    }
+
+    /// Follows the references that lead through metadata.
+    #[inline(never)]
+    fn keep_classes(&mut self, object: ObjRef, hub: &Hub) {
+        self.last_keeper_cell = hub.keeper_cell;
+        self.push(hub.keeper());
+        if hub.has_keepers {
+            self.work.items.extend(self.ownership.kept_by(object));
         }
     }
 
@@ -119,7 +146,7 @@ impl Tracer for Marker<'_> {
 
     fn fork(&mut self) -> Self {
         self.is_racing = true;
-        Self { is_racing: true, ..Self::new(self.marks, self.large.clone(), self.clear_soft) }
+        Self { is_racing: true, ..Self::new(self.marks, self.ownership, self.large.clone(), self.clear_soft) }
     }
 
     fn join(&mut self, mut helper: Self) {

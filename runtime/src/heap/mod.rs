@@ -256,7 +256,15 @@ impl Heap {
 impl Thread {
     /// `System.gc`.
     pub fn collect_garbage(&self) {
+        self.collect(Effort::Requested);
+    }
+
+    pub(crate) fn collect_fully(&self) {
+        self.collect(Effort::Full);
+    }
+
+    fn collect(&self, effort: Effort) {
         let heap = &vm().heap;
-        self.stop_world(|threads| heap.collect(&mut heap.spaces.lock(), threads, Effort::Requested));
+        self.stop_world(|threads| heap.collect(&mut heap.spaces.lock(), threads, effort));
     }
 }

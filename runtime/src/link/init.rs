@@ -1,6 +1,5 @@
 //! Linking a class and initialising it (JVMS 5.5).
 
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU8, AtomicU32, Ordering};
 
 use parking_lot::{Condvar, Mutex};
@@ -25,8 +24,6 @@ pub(crate) struct Initialization {
     initializer: AtomicU32,
     lock: Mutex<()>,
     finished: Condvar,
-    /// What to give as the cause when an erroneous class is used.
-    failure: OnceLock<Global>,
 }
 
 impl Initialization {
@@ -36,7 +33,6 @@ impl Initialization {
             initializer: AtomicU32::new(0),
             lock: Mutex::new(()),
             finished: Condvar::new(),
-            failure: OnceLock::new(),
         }
     }
 
@@ -117,7 +113,7 @@ impl Thread {
         match self.blocking(|| initialization.claim(id)) {
             State::Linked => {}
             State::Erroneous => {
-                let cause = initialization.failure.get().and_then(|failure| failure.get(self));
+                let cause = class.initialization_failure.get().and_then(|failure| failure.get(self));
                 let message = format!("Could not initialize class {class}");
                 return Err(self.raise_caused(Fault::new(Exception::NoClassDefFound, message), cause));
             }
@@ -177,7 +173,7 @@ impl Thread {
         let message = message.map_or_else(String::new, |message| format!(": {}", message.text()));
         let summary = format!("Exception {}{message} [in thread \"{}\"]", exception.class(), self.name());
         match self.new_exception(&Fault::new(Exception::ExceptionInInitializer, summary)) {
-            Ok(summary) => drop(class.initialization.failure.set(Global::new(summary))),
+            Ok(summary) => drop(class.initialization_failure.set(Global::new(summary))),
             Err(thrown) => drop(self.catch(thrown)),
         }
         let wrapped = match self.catch_only(self.throw_object(exception), Exception::Error) {

@@ -29,11 +29,24 @@ pub struct ResolvedMethod {
     pub method: MethodRef,
     /// Present if `method` is a static adapter that stands in for the call: an extra last argument for it.
     pub appendix: Option<Global>,
+    /// Keeps an adapter loaded.
+    pub(super) keeper: Option<Global>,
 }
 
 pub enum ResolvedConstant {
     Number(Kind, u64),
     Object(Global),
+}
+
+impl Entry {
+    pub(crate) fn cells(&self) -> impl Iterator<Item = &Global> {
+        let cells = match self {
+            Self::Method(method) => [method.appendix.as_ref(), method.keeper.as_ref()],
+            Self::Constant(ResolvedConstant::Object(cell)) | Self::Failed(cell) => [Some(cell), None],
+            Self::Class(_) | Self::Field(_) | Self::Constant(ResolvedConstant::Number(..)) => [None, None],
+        };
+        cells.into_iter().flatten()
+    }
 }
 
 impl ResolvedMethod {
@@ -69,6 +82,10 @@ impl PoolCache {
     #[inline]
     pub fn get(&self, index: PoolIndex) -> Option<&Entry> {
         self.0.get(usize::from(index.0))?.get()
+    }
+
+    pub(crate) fn entries(&self) -> impl Iterator<Item = &Entry> {
+        self.0.iter().filter_map(|cell| cell.get())
     }
 
     pub(super) fn cell(&self, index: PoolIndex) -> Option<&OnceBox<Entry>> {

@@ -225,7 +225,7 @@ impl Thread {
         self.check_reference_sort(referenced, wants_interface)?;
         let method = self.find_accessible_method(Some(user), referenced, member.name, member.descriptor)?;
         if !method.is_signature_polymorphic() {
-            return Ok(ResolvedMethod { referenced, method, appendix: None });
+            return Ok(ResolvedMethod { referenced, method, appendix: None, keeper: None });
         }
         let adapter = vm().library.link_polymorphic(self, user, method, member.descriptor)?;
         Ok(ResolvedMethod::adapted(referenced, adapter))
@@ -302,6 +302,7 @@ impl ResolvedMethod {
             referenced,
             method: adapter.method,
             appendix: Some(adapter.appendix.map_or_else(Global::empty, Global::new)),
+            keeper: adapter.method.class.pin(),
         }
     }
 }

@@ -184,6 +184,13 @@ pub fn build_hub(class: &Class) -> Result<(), Fault> {
         vtable_len: vtable.len() as u32,
         display,
         has_finalizer: has_finalizer(class),
+        has_keepers: inherited.is_some_and(|hub| hub.has_keepers)
+            || matches!(&*class.name, "java/lang/Class" | "java/lang/ClassLoader"),
+        keeper_cell: match class.element() {
+            Some(element) => element.hub().keeper_cell,
+            None if class.definition().is_some_and(|definition| definition.is_own_keeper) => class.mirror.address(),
+            None => class.loader.keeper_cell().map_or(0, |cell| cell.address()),
+        },
         far_references: far_references.into(),
         _supertypes: supertypes,
         _itables: itables,

@@ -5,7 +5,7 @@
 
 use cortado_classfile::descriptor;
 use parking_lot::Mutex;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{ClassRef, LoaderRef, vm};
 
@@ -27,6 +27,16 @@ impl Constraints {
             Some(other) if other != class && loader.find_loaded(&class.name).is_none() => Err(other),
             _ => Ok(record()),
         }
+    }
+
+    pub fn forget(&self, dead: &FxHashSet<LoaderRef>) {
+        self.0.lock().retain(|_, groups| {
+            groups.retain_mut(|group| {
+                group.retain(|loader| !dead.contains(loader));
+                group.len() > 1
+            });
+            !groups.is_empty()
+        });
     }
 
     /// Makes two loaders agree on a name. Returns false if they already differ.

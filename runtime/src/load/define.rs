@@ -21,6 +21,8 @@ pub struct Origin<'a> {
     /// The name that the class must have. A hidden class takes this name instead of its own.
     pub name: Option<&'a str>,
     pub hidden: bool,
+    /// A hidden class that its loader does not hold on to.
+    pub weak: bool,
     /// Made by the JDK itself, and so neither checked nor verified.
     pub trusted: bool,
     /// The nest that a hidden class joins.
@@ -29,8 +31,14 @@ pub struct Origin<'a> {
 
 impl Thread {
     pub(super) fn define_boot_class(&self, name: &str, bytes: Bytes) -> Result<ClassRef> {
-        let origin =
-            Origin { loader: vm().loaders.boot(), name: Some(name), hidden: false, trusted: true, nest_host: None };
+        let origin = Origin {
+            loader: vm().loaders.boot(),
+            name: Some(name),
+            hidden: false,
+            weak: false,
+            trusted: true,
+            nest_host: None,
+        };
         // Threads may race to define a boot class. No Java code can tell, and the first to finish wins.
         Ok(publish(self.derive(bytes, origin)?).map_err(|fault| self.raise(fault))?.unwrap_or_else(|winner| winner))
     }
@@ -42,6 +50,7 @@ impl Thread {
         origin: Origin,
         prepare: impl FnOnce(Local) -> Result<()>,
     ) -> Result<ClassRef> {
+        self.make_room_for_class(bytes.len(), origin.weak || origin.loader.keeper_cell().is_some())?;
         origin.loader.serialized(self, || {
             let class = self.derive(bytes, origin)?;
             prepare(class.mirror(self)?)?;
@@ -93,12 +102,13 @@ impl Thread {
                         pool: PoolCache::new(file.pool.len()),
                         file,
                         hidden: origin.hidden,
+                        is_own_keeper: origin.weak,
                         trusted: origin.trusted,
                         nest_host: origin.nest_host.map_or_else(OnceLock::new, OnceLock::from),
                         fields_end: fields.end,
                         holes: fields.holes.into(),
                         _statics: fields.statics,
-                        _reference_statics: fields.reference_statics.into(),
+                        reference_statics: fields.reference_statics.into(),
                     }))
                 })
             })
@@ -166,7 +176,9 @@ impl Class {
             members: MemberIndex::default(),
             interface_methods: 0,
             hub: OnceLock::new(),
+            initialization_failure: OnceLock::new(),
             mirror: Global::empty(),
+            pinned: OnceLock::new(),
             array_class: OnceLock::new(),
             linkers: Default::default(),
             revocations: Default::default(),

@@ -3,23 +3,34 @@
 use std::fmt;
 
 use parking_lot::{Mutex, RwLock};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::UnloadingTotals;
 use super::constraints::Constraints;
 use super::modules::{Module, ModuleRef, ModuleTable};
 use crate::class::Class;
 use crate::events::Topics;
 use crate::memory::{Meta, MetaBox};
+use crate::object::ObjRef;
 use crate::{ClassRef, Exception, Fault, Global, Local, Result, Thread, Value, vm};
 
 pub type LoaderRef = Meta<Loader>;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Provenance {
+    /// The boot or the platform loader.
+    Jdk,
+    ClassPath,
+    /// The only sort that can die.
+    Program,
+}
 
 pub struct Loader {
     /// Empty for the boot loader.
     object: Global,
     /// As `ClassLoader.nameAndId` has it.
     name: String,
-    privileged: bool,
+    provenance: Provenance,
     parallel_capable: bool,
     /// Every class for which this loader has been recorded as an initiating loader.
     classes: RwLock<FxHashMap<&'static str, ClassRef>>,
@@ -33,16 +44,18 @@ pub struct Loaders {
     others: Mutex<Vec<MetaBox<Loader>>>,
     base_module: MetaBox<Module>,
     pub(super) constraints: Constraints,
+    pub totals: UnloadingTotals,
 }
 
 impl Loaders {
     pub(crate) fn new() -> Self {
-        let boot = Loader::new(Global::empty(), "'bootstrap'".into(), true, true);
+        let boot = Loader::new(Global::empty(), "'bootstrap'".into(), Provenance::Jdk, true);
         Self {
             boot: MetaBox::new(boot),
             others: Mutex::default(),
             base_module: Module::new(Some("java.base")),
             constraints: Constraints::default(),
+            totals: UnloadingTotals::default(),
         }
     }
 
@@ -60,6 +73,12 @@ impl Loaders {
         std::iter::once(&self.boot).chain(self.others.lock().iter()).map(MetaBox::as_meta).collect()
     }
 
+    /// Frees loaders with all that they own.
+    pub(super) fn remove(&self, dead: &FxHashSet<LoaderRef>) {
+        self.constraints.forget(dead);
+        self.others.lock().retain(|loader| !dead.contains(&loader.as_meta()));
+    }
+
     /// The loader behind a `ClassLoader` object; `null` is the boot loader.
     pub fn of(&self, thread: &Thread, object: Option<Local>) -> LoaderRef {
         let Some(object) = object else { return self.boot() };
@@ -73,7 +92,11 @@ impl Loaders {
         let loader = MetaBox::new(Loader::new(
             Global::new(object),
             read("nameAndId").map_or_else(|| object.class().to_string(), Local::text),
-            &*object.class().name == "jdk/internal/loader/ClassLoaders$PlatformClassLoader",
+            match object.class().name.strip_prefix("jdk/internal/loader/ClassLoaders$") {
+                Some("PlatformClassLoader") => Provenance::Jdk,
+                Some("AppClassLoader") => Provenance::ClassPath,
+                _ => Provenance::Program,
+            },
             read("parallelLockMap").is_some(),
         ));
         let pointer = loader.as_meta();
@@ -85,11 +108,11 @@ impl Loaders {
 }
 
 impl Loader {
-    fn new(object: Global, name: String, privileged: bool, parallel_capable: bool) -> Self {
+    fn new(object: Global, name: String, provenance: Provenance, parallel_capable: bool) -> Self {
         Self {
             object,
             name,
-            privileged,
+            provenance,
             parallel_capable,
             classes: RwLock::default(),
             defined: Mutex::default(),
@@ -103,7 +126,31 @@ impl Loader {
 
     /// Whether this is the boot or the platform loader, whose classes may use the VM's own annotations.
     pub fn is_privileged(&self) -> bool {
-        self.privileged
+        self.provenance == Provenance::Jdk
+    }
+
+    /// The cell of the object on which this loader's life depends, if on any.
+    pub(crate) fn keeper_cell(&self) -> Option<&Global> {
+        (self.provenance == Provenance::Program).then_some(&self.object)
+    }
+
+    pub(super) fn keeper(&self) -> Option<ObjRef> {
+        self.keeper_cell()?.slot().get()
+    }
+
+    pub(super) fn for_each_cell(&self, visit: &mut impl FnMut(&Global)) {
+        visit(&self.object);
+        self.modules.all().iter().for_each(|module| visit(&module.object));
+    }
+
+    /// The classes that this loader has had from others.
+    pub(super) fn foreign_classes(&self) -> Vec<ClassRef> {
+        self.classes.read().values().copied().filter(|class| class.loader != Meta::of(self)).collect()
+    }
+
+    /// Frees classes, which must be hidden ones.
+    pub(super) fn remove_classes(&self, is_unloaded: impl Fn(ClassRef) -> bool) {
+        self.defined.lock().retain(|class| !is_unloaded(class.as_meta()));
     }
 
     pub fn object(&self, thread: &Thread) -> Option<Local> {

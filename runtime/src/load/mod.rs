@@ -6,11 +6,14 @@ mod define;
 mod loader;
 mod modules;
 mod supertypes;
+mod unload;
 
 use cortado_classfile::descriptor;
 pub use define::Origin;
 pub use loader::{Loader, LoaderRef, Loaders};
 pub use modules::{Module, ModuleDetails, ModuleRef, Target};
+pub(crate) use unload::Ownership;
+pub use unload::UnloadingTotals;
 
 use crate::{ClassRef, Exception, Fault, Result, Storage, Thread, vm};
 

@@ -1,7 +1,7 @@
 //! Modules (JVMS 5.3.6): which one holds a run-time package, which others it reads, and to whom it exports.
 //!
-//! The library builds the module graph and reports each edge. Edges are only ever added, so an access that has been
-//! allowed stays allowed.
+//! The library builds the module graph and reports each edge. Edges are only ever added while both ends live, so an
+//! access that has been allowed stays allowed.
 
 use std::fmt;
 use std::sync::OnceLock;
@@ -17,7 +17,7 @@ pub type ModuleRef = Meta<Module>;
 
 pub struct Module {
     /// Empty until the library has made the `Module` object.
-    object: Global,
+    pub(super) object: Global,
     /// `None` for a loader's unnamed module.
     name: Option<Box<str>>,
     details: OnceLock<ModuleDetails>,
@@ -100,6 +100,12 @@ impl Module {
         self.exports.write().entry(package.into()).or_default().add(target);
     }
 
+    pub(super) fn forget(&self, dead: &FxHashSet<ModuleRef>) {
+        let forget = |audience: &mut Audience| audience.listed.retain(|module| !dead.contains(module));
+        forget(&mut self.reads.write());
+        self.exports.write().values_mut().for_each(forget);
+    }
+
     fn reads(&self, other: ModuleRef) -> bool {
         self.name.is_none() || other == vm().loaders.base_module() || self.reads.read().contains(other)
     }
@@ -134,6 +140,10 @@ struct NamedModules {
 impl ModuleTable {
     pub fn new() -> Self {
         Self { unnamed: Module::new(None), named: RwLock::default() }
+    }
+
+    pub fn all(&self) -> Vec<ModuleRef> {
+        self.named.read().all.iter().chain([&self.unnamed]).map(MetaBox::as_meta).collect()
     }
 }
 

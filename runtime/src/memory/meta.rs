@@ -1,8 +1,8 @@
 //! Boxes and pointers for metadata, whose addresses fit in 32 bits.
 //!
 //! A [`MetaBox`] or [`MetaSlice`] owns; a [`Meta`] borrows without a lifetime. That is sound because of who the owners
-//! are: a loader owns its classes, a class owns its members, and a loader outlives every object, frame and other
-//! class that can name one of its classes.
+//! are: a loader owns its classes, a class owns its members, and a class is unloaded only once no object, frame or
+//! other class can name it. Code that holds a pointer for any other reason must hold the class's keeper too.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -19,15 +19,18 @@ const ALIGNMENT: usize = 8;
 
 struct Allocator {
     top: usize,
-    /// Freed blocks by size.
+    /// Freed blocks by size, and their bytes.
     free: BTreeMap<usize, Vec<usize>>,
+    free_bytes: usize,
 }
 
-static ALLOCATOR: Mutex<Allocator> = Mutex::new(Allocator { top: METADATA.start, free: BTreeMap::new() });
+static ALLOCATOR: Mutex<Allocator> =
+    Mutex::new(Allocator { top: METADATA.start, free: BTreeMap::new(), free_bytes: 0 });
 
-/// The bytes that have been set aside for metadata so far.
+/// The bytes that metadata takes up.
 pub fn metadata_size() -> usize {
-    ALLOCATOR.lock().top - METADATA.start
+    let allocator = ALLOCATOR.lock();
+    allocator.top - METADATA.start - allocator.free_bytes
 }
 
 /// Uninitialised low memory, freed on drop.
@@ -40,7 +43,8 @@ impl Block {
     fn new(size: usize) -> Self {
         let size = size.max(1).next_multiple_of(ALIGNMENT);
         let mut allocator = ALLOCATOR.lock();
-        let address = allocator.free.get_mut(&size).and_then(Vec::pop).unwrap_or_else(|| {
+        let reused = allocator.free.get_mut(&size).and_then(Vec::pop).inspect(|_| allocator.free_bytes -= size);
+        let address = reused.unwrap_or_else(|| {
             allocator.top += size;
             allocator.top - size
         });
@@ -58,7 +62,13 @@ impl Block {
 
 impl Drop for Block {
     fn drop(&mut self) {
-        ALLOCATOR.lock().free.entry(self.size as usize).or_default().push(self.address.get() as usize);
+        if cfg!(debug_assertions) {
+            // SAFETY: the block is ours until it is in the list. This makes a use after unloading fail at once.
+            unsafe { self.pointer::<u8>().write_bytes(0xde, self.size as usize) };
+        }
+        let mut allocator = ALLOCATOR.lock();
+        allocator.free_bytes += self.size as usize;
+        allocator.free.entry(self.size as usize).or_default().push(self.address.get() as usize);
     }
 }
 

@@ -6,6 +6,7 @@
 mod boot;
 mod container;
 mod meta;
+mod runs;
 
 use std::io;
 use std::ops::Range;
@@ -14,6 +15,7 @@ pub use boot::prepare_for_boot;
 pub(crate) use boot::tune_malloc;
 pub use container::available;
 pub use meta::{Meta, MetaBox, MetaSlice, metadata_size};
+pub use runs::FreeRuns;
 
 /// One byte for each card of the addresses below the heap's end.
 pub const CARDS: Range<usize> = 0x0400_0000..0x0800_0000;

@@ -95,6 +95,15 @@ impl Thread {
         })
     }
 
+    /// Where each of the thread's compiled frames is waiting.
+    pub(crate) fn return_addresses(&self) -> impl Iterator<Item = usize> {
+        self.frames().filter_map(|frame| {
+            let Frame::Compiled { stack_pointer, .. } = frame else { return None };
+            // SAFETY: the record of the frame's callee lies right below its stack pointer.
+            Some(unsafe { &*(stack_pointer as *const FrameRecord).sub(1) }.return_address)
+        })
+    }
+
     /// Passes each reference that the thread holds through `update`, once. Returns how many of those in compiled
     /// frames it changed.
     pub(crate) fn update_roots(&self, mut update: impl FnMut(ObjRef) -> ObjRef) -> usize {

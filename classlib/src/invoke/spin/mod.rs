@@ -93,7 +93,8 @@ impl Site<'_> {
     fn install(&self, class: ClassWriter, host: ClassRef) -> Result<Adapter> {
         let thread = self.thread;
         let nest_host = Some(host.nest_host(thread)?);
-        let origin = Origin { loader: host.loader, name: None, hidden: true, trusted: true, nest_host };
+        let weak = self.caller.keeper(thread).is_some();
+        let origin = Origin { loader: host.loader, name: None, hidden: true, weak, trusted: true, nest_host };
         let domain = host.mirror(thread)?.field("protectionDomain").get(thread);
         let class = thread.define_class(class.finish().into(), origin, |mirror| {
             mirror.field("protectionDomain").set(domain);
