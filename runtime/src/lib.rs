@@ -17,6 +17,7 @@ pub mod link;
 pub mod load;
 pub mod memory;
 pub mod object;
+mod primitives;
 pub mod profile;
 pub mod stack;
 pub mod sync;

@@ -12,7 +12,7 @@ use once_cell::race::OnceBox;
 use super::VtableSlot;
 use crate::host::NativeBody;
 use crate::interp::{self, Cell, ThreadedCode};
-use crate::link::Entry;
+use crate::link::{Entry, Resolution};
 use crate::memory::Meta;
 use crate::profile::Profile;
 use crate::{AccessFlags, ClassRef, Exception, Fault, Storage, vm};
@@ -56,7 +56,7 @@ pub struct MethodCode {
     pub register: RegisterCode,
     pub hints: Hints,
     /// The state of each `invokedynamic` instruction.
-    pub(crate) call_sites: Box<[OnceBox<Entry>]>,
+    pub(crate) call_sites: Box<[Resolution<Entry>]>,
     liveness: OnceLock<Liveness>,
     profile: OnceLock<Profile>,
     pub(crate) threaded: OnceLock<ThreadedCode>,
@@ -229,7 +229,7 @@ impl Method {
         let Some(register) = self.register_code()? else { return Ok(None) };
         Ok(Some(self.code.get_or_init(|| {
             Box::new(MethodCode {
-                call_sites: (0..register.dynamic_sites).map(|_| OnceBox::new()).collect(),
+                call_sites: (0..register.dynamic_sites).map(|_| Resolution::default()).collect(),
                 register,
                 hints: self.read_hints(),
                 liveness: OnceLock::new(),

@@ -1,68 +1,9 @@
 //! Linking a class and initialising it (JVMS 5.5).
 
-use std::sync::atomic::{AtomicU8, AtomicU32, Ordering};
-
-use parking_lot::{Condvar, Mutex};
-
+use super::State;
 use crate::class::{Class, MemberKey};
 use crate::events::Event;
 use crate::{AccessFlags, ClassRef, Exception, Fault, Global, MethodRef, Result, Thread, Thrown, vm};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum State {
-    Loaded,
-    Linked,
-    Initializing,
-    Erroneous,
-    Initialized,
-}
-
-pub(crate) struct Initialization {
-    /// Written under `lock`. Storing `Initialized` with Release publishes what `<clinit>` wrote.
-    state: AtomicU8,
-    /// The id of the thread that is running `<clinit>`.
-    initializer: AtomicU32,
-    lock: Mutex<()>,
-    finished: Condvar,
-}
-
-impl Initialization {
-    pub fn new(needs_none: bool) -> Self {
-        Self {
-            state: AtomicU8::new(if needs_none { State::Initialized } else { State::Loaded } as u8),
-            initializer: AtomicU32::new(0),
-            lock: Mutex::new(()),
-            finished: Condvar::new(),
-        }
-    }
-
-    #[inline]
-    fn state(&self) -> State {
-        const STATES: [State; 5] =
-            [State::Loaded, State::Linked, State::Initializing, State::Erroneous, State::Initialized];
-        STATES[usize::from(self.state.load(Ordering::Acquire))]
-    }
-
-    /// Waits out any other initialiser, and returns the state found. If that is `Linked`, the job is now `thread`'s.
-    fn claim(&self, thread: u32) -> State {
-        let mut guard = self.lock.lock();
-        while self.state() == State::Initializing && self.initializer.load(Ordering::Relaxed) != thread {
-            self.finished.wait(&mut guard);
-        }
-        let found = self.state();
-        if found == State::Linked {
-            self.initializer.store(thread, Ordering::Relaxed);
-            self.state.store(State::Initializing as u8, Ordering::Release);
-        }
-        found
-    }
-
-    fn finish(&self, state: State) {
-        let _guard = self.lock.lock();
-        self.state.store(state as u8, Ordering::Release);
-        self.finished.notify_all();
-    }
-}
 
 impl Class {
     #[inline]
@@ -93,8 +34,7 @@ impl Thread {
         if !class.defined().trusted {
             self.scope(|| self.verify(class)).inspect_err(|_| vm().events.emit(Event::LinkFailed { class }))?;
         }
-        let (loaded, linked) = (State::Loaded as u8, State::Linked as u8);
-        if class.initialization.state.compare_exchange(loaded, linked, Ordering::AcqRel, Ordering::Acquire).is_ok() {
+        if class.initialization.finish_linking() {
             vm().events.emit(Event::Linked { class });
         }
         Ok(())

@@ -1,18 +1,16 @@
 //! The run-time constant pool.
 //!
-//! An entry goes from unresolved to resolved or failed once, by compare-and-swap. Racing threads may each look it up;
-//! the first answer wins, and the others take it as their own.
+//! An entry goes from unresolved to resolved or failed once, as a [`Resolution`].
 
 use std::fmt;
 
 use cortado_classfile::Constant;
-use once_cell::race::OnceBox;
 
-use super::Dispatch;
+use super::{Dispatch, Resolution};
 use crate::events::Event;
 use crate::{ClassRef, Exception, FieldRef, Global, Kind, MethodRef, PoolIndex, Result, Thread, Value, vm};
 
-pub struct PoolCache(Box<[OnceBox<Entry>]>);
+pub struct PoolCache(Box<[Resolution<Entry>]>);
 
 pub enum Entry {
     Class(ClassRef),
@@ -75,7 +73,7 @@ impl ResolvedConstant {
 
 impl PoolCache {
     pub(crate) fn new(len: usize) -> Self {
-        Self((0..len).map(|_| OnceBox::new()).collect())
+        Self((0..len).map(|_| Resolution::default()).collect())
     }
 
     /// The entry, unless it is still unresolved.
@@ -88,7 +86,7 @@ impl PoolCache {
         self.0.iter().filter_map(|cell| cell.get())
     }
 
-    pub(super) fn cell(&self, index: PoolIndex) -> Option<&OnceBox<Entry>> {
+    pub(super) fn cell(&self, index: PoolIndex) -> Option<&Resolution<Entry>> {
         self.0.get(usize::from(index.0))
     }
 }
@@ -100,7 +98,7 @@ impl Thread {
         &self,
         class: ClassRef,
         index: PoolIndex,
-        cell: &'a OnceBox<Entry>,
+        cell: &'a Resolution<Entry>,
         resolve: impl FnOnce() -> Result<Entry>,
     ) -> Result<&'a Entry> {
         if cell.get().is_none() {
@@ -111,8 +109,8 @@ impl Thread {
                     (Entry::Failed(Global::new(error)), Some(error))
                 }
             };
-            if cell.set(Box::new(entry)).is_ok() {
-                vm().events.emit(Event::Resolved { class, index, entry: cell.get().expect("it was just set") });
+            if let Ok(entry) = cell.offer(entry) {
+                vm().events.emit(Event::Resolved { class, index, entry });
                 failure.map_or(Ok(()), |error| Err(self.throw_object(error)))?;
             }
         }

@@ -12,10 +12,11 @@ pub(crate) use monitor::Monitors;
 
 use crate::memory::Meta;
 use crate::object::ObjRef;
+use crate::primitives::{spin_loop, spins};
 use crate::{Exception, Local, Result, Thread, Thrown, vm};
 
 /// How long to wait for another thread's thin lock before stopping that thread to inflate it.
-const SPINS: u32 = 400;
+const SPINS: u32 = spins(400);
 /// After this many reservations have been taken back, a class's objects are no longer reserved.
 const MAX_REVOCATIONS: u32 = 4;
 
@@ -91,15 +92,15 @@ impl Thread {
     }
 
     pub fn monitor_enter(&self, object: Local) {
-        let mut spins = 0;
+        let mut spun = 0;
         while !self.try_lock(object.get()) {
             let word = object.get().lock_word().load(Acquire);
             match lock_word::decode(word) {
                 Lock::Free => {}
                 Lock::Thin { count: 0, owner } if owner != self.id() => self.revoke(object, owner, false),
-                Lock::Thin { .. } if word & RESERVED == 0 && spins < SPINS => {
-                    spins += 1;
-                    std::hint::spin_loop();
+                Lock::Thin { .. } if word & RESERVED == 0 && spun < SPINS => {
+                    spun += 1;
+                    spin_loop();
                 }
                 _ => return self.awaiting(object, |monitor| monitor.enter(self)),
             }

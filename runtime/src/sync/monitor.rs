@@ -1,24 +1,21 @@
 //! Inflated monitors, for objects that are contended, waited on, or both locked and hashed.
 
 use std::collections::VecDeque;
-use std::mem::forget;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
-
-use parking_lot::Mutex;
 
 use super::lock_word;
 use crate::host::Activity;
 use crate::memory::{Meta, MetaBox};
+use crate::primitives::{AtomicU32, BareLock, Mutex, spin_loop, spins};
 use crate::thread::{Signal, Signals};
 use crate::{Global, Local, Thread, vm};
 
-const SPINS: u32 = 200;
+const SPINS: u32 = spins(200);
 
 pub(super) struct Monitor {
-    /// Java locks do not nest as Rust's scopes do, so its guards are forgotten and it is unlocked by force.
-    mutex: Mutex<()>,
+    mutex: BareLock,
     /// Written only by the holder of `mutex`, as is `count`.
     owner: AtomicU32,
     count: AtomicU32,
@@ -37,7 +34,7 @@ impl Monitors {
     /// Replaces the lock word `word` of `object` with a monitor in the same state. Fails if the word has changed.
     pub(super) fn inflate(&self, object: Local, word: u32, owner: u32, count: u32, hash: u32) -> Option<Meta<Monitor>> {
         let monitor = MetaBox::new(Monitor {
-            mutex: Mutex::new(()),
+            mutex: BareLock::new(),
             owner: AtomicU32::new(if count == 0 { 0 } else { owner }),
             count: AtomicU32::new(count),
             hash: AtomicU32::new(hash),
@@ -46,7 +43,7 @@ impl Monitors {
             object: Global::new(object),
         });
         if count > 0 {
-            forget(monitor.mutex.lock());
+            monitor.mutex.lock();
         }
         let inflated = lock_word::inflated(monitor.as_meta().address());
         super::replace(object.get(), word, inflated).then(|| self.0.lock().push_mut(monitor).as_meta())
@@ -77,7 +74,7 @@ impl Monitor {
 
     #[inline]
     pub fn try_enter(&self, thread: &Thread) -> bool {
-        let entered = self.is_held_by(thread) || self.mutex.try_lock().map(forget).is_some();
+        let entered = self.is_held_by(thread) || self.mutex.try_lock();
         if entered {
             self.take(thread, self.count.load(Relaxed) + 1);
         }
@@ -95,7 +92,7 @@ impl Monitor {
             if self.try_enter(thread) {
                 return;
             }
-            std::hint::spin_loop();
+            spin_loop();
         }
         self.users.fetch_add(1, Relaxed);
         self.block_until_taken(thread, 1);
@@ -104,7 +101,7 @@ impl Monitor {
     /// Ends this thread's time as one of the `users`.
     fn block_until_taken(&self, thread: &Thread, count: u32) {
         vm().library.note_activity(thread, Activity::EnteringMonitor);
-        thread.blocking(|| forget(self.mutex.lock()));
+        thread.blocking(|| self.mutex.lock());
         vm().library.note_activity(thread, Activity::Runnable);
         self.take(thread, count);
         self.users.fetch_sub(1, Relaxed);
@@ -127,7 +124,7 @@ impl Monitor {
         self.owner.store(0, Relaxed);
         self.count.store(0, Relaxed);
         // SAFETY: callers have checked that their thread is the owner.
-        unsafe { self.mutex.force_unlock(Default::default()) };
+        unsafe { self.mutex.unlock() };
     }
 
     /// Waits as the owner, and returns whether the thread was notified.

@@ -40,7 +40,7 @@ impl Bounds {
     }
 
     #[inline]
-    fn current(&self) -> (usize, usize) {
+    pub(super) fn current(&self) -> (usize, usize) {
         let room = if self.overflowing.get() { OVERFLOW_ROOM } else { 0 };
         (self.native - room, self.java + room)
     }
@@ -50,26 +50,6 @@ impl Thread {
     /// Throws `StackOverflowError` if Rust code may not recurse any further.
     pub fn check_native_stack(&self) -> crate::Result<()> {
         if self.native_stack_exhausted() { Err(self.overflow_stack()) } else { Ok(()) }
-    }
-
-    pub(super) fn trip_limits(&self) {
-        self.native_limit.store(usize::MAX, Ordering::SeqCst);
-        self.java_limit.store(0, Ordering::SeqCst);
-    }
-
-    pub(super) fn limits_are_tripped(&self) -> bool {
-        self.native_limit.load(Ordering::Relaxed) == usize::MAX || self.java_limit.load(Ordering::Relaxed) == 0
-    }
-
-    /// Undoes `trip_limits`, unless a stop is still wanted. A requester sets its flag before it trips the limits, and
-    /// this looks at the flag after restoring them, so no request is lost.
-    pub(super) fn restore_limits(&self) {
-        let (native, java) = self.bounds.current();
-        self.native_limit.store(native, Ordering::SeqCst);
-        self.java_limit.store(java, Ordering::SeqCst);
-        if self.stop_requested.load(Ordering::SeqCst) {
-            self.trip_limits();
-        }
     }
 
     /// The interpreter's fast check.

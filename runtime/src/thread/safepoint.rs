@@ -8,13 +8,12 @@
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use parking_lot::{Condvar, Mutex, MutexGuard};
-
+use crate::primitives::{Condvar, Mutex, MutexGuard, sleep, spin_loop, spins, yield_now};
 use crate::sync::lock_word;
 use crate::{Thread, fatal, vm};
 
 /// Most stops are over sooner than the scheduler could put a thread to sleep and wake it.
-const SPINS: u32 = 2000;
+const SPINS: u32 = spins(2000);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum State {
@@ -107,10 +106,30 @@ impl Thread {
         let requested = || self.stop_requested.load(Ordering::SeqCst);
         while requested() && self.critical_regions.get() == 0 {
             self.pause(State::Blocked);
-            if (0..SPINS).inspect(|_| std::hint::spin_loop()).all(|_| requested()) {
+            if (0..SPINS).inspect(|_| spin_loop()).all(|_| requested()) {
                 threads.resumed.wait_while(&mut threads.gate.lock(), |()| requested());
             }
             self.state.store(State::Running as u8, Ordering::SeqCst);
+        }
+    }
+
+    pub(super) fn trip_limits(&self) {
+        self.native_limit.store(usize::MAX, Ordering::SeqCst);
+        self.java_limit.store(0, Ordering::SeqCst);
+    }
+
+    fn limits_are_tripped(&self) -> bool {
+        self.native_limit.load(Ordering::Relaxed) == usize::MAX || self.java_limit.load(Ordering::Relaxed) == 0
+    }
+
+    /// Undoes `trip_limits`, unless a stop is still wanted. A requester sets its flag before it trips the limits, and
+    /// this looks at the flag after restoring them, so no request is lost.
+    pub(super) fn restore_limits(&self) {
+        let (native, java) = self.bounds.current();
+        self.native_limit.store(native, Ordering::SeqCst);
+        self.java_limit.store(java, Ordering::SeqCst);
+        if self.stop_requested.load(Ordering::SeqCst) {
+            self.trip_limits();
         }
     }
 
@@ -202,9 +221,9 @@ impl Thread {
         for other in others() {
             for attempt in (0..).take_while(|_| other.state() == State::Running) {
                 match attempt / SPINS {
-                    0 => std::hint::spin_loop(),
-                    1 => std::thread::yield_now(),
-                    _ => std::thread::sleep(Duration::from_micros(50)),
+                    0 => spin_loop(),
+                    1 => yield_now(),
+                    _ => sleep(Duration::from_micros(50)),
                 }
             }
         }

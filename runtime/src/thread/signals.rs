@@ -2,9 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use parking_lot::{Condvar, Mutex};
-
 use crate::host::Activity;
+use crate::primitives::{Condvar, Mutex};
 use crate::{Exception, Result, Thread, vm};
 
 #[derive(Clone, Copy)]
