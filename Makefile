@@ -1,6 +1,6 @@
 # Targets install the system packages that they lack, through .ci/with.
 
-.PHONY: help build bench test diff lint format
+.PHONY: help build dist bench test diff lint format
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-8s %s\n", $$1, $$2 }' Makefile
@@ -8,7 +8,10 @@ help: ## List the targets
 build: ## Build target/release/cortado
 	@.ci/with cc jdk -- cargo build --release
 
-bench: ## Time the bundled workloads on the interpreter, the JIT and the reference JDK
+dist: ## Pack the executable, its completions and its manual into a tarball in target/dist
+	@.ci/with cc -- .ci/dist
+
+bench: ## Time the bundled workloads on each of Cortado's tiers and the reference JDK
 	@.ci/with cc jdk -- cargo run --release -- bench $(ARGS)
 
 test: ## Run every test

@@ -2,6 +2,7 @@
 
 mod inspect;
 mod options;
+mod record;
 mod run;
 mod tools;
 
@@ -21,9 +22,14 @@ fn main() -> ExitCode {
         return inspect::main(arguments);
     }
 
+    let recording = if is_java { None } else { record::Request::take(&mut arguments) };
+
     let print_line = |line: &str| Stream::Stderr.print(&format!("{line}\n"));
     match options::parse(arguments, &Environment::of_process(), print_line) {
-        Ok(Request::Launch(options)) => run::run(*options),
+        Ok(Request::Launch(options)) => match recording {
+            Some(recording) => recording.run(*options),
+            None => run::run(*options),
+        },
         Ok(Request::Help(stream)) => {
             stream.print(&options::help());
             ExitCode::SUCCESS

@@ -31,17 +31,15 @@ fn compile(sources: &[(String, String)]) -> Program {
 #[test]
 fn every_tier_agrees_with_the_reference() {
     let vm = Engine::new("cortado", env!("CARGO_BIN_EXE_cortado")).with(["-XX:+VerifyIR", "-XX:+FatalCompileErrors"]);
-    let comparison = Comparison {
-        reference: Engine::new("reference", support::jdk().java()),
-        candidates: CONFIGURATIONS.map(|options| vm.with(options.split(' ')).named(options)).into(),
-        timeout: Duration::from_secs(600),
-    };
+    let reference = Engine::new("reference", support::jdk().java());
+    let candidates = CONFIGURATIONS.map(|options| vm.with(options.split(' ')).named(options)).into();
+    let comparison = Comparison::new(reference, candidates, Duration::from_secs(600));
     let seeds = seeds();
     for first in seeds.clone().step_by(BATCH as usize) {
         let batch = first..seeds.end.min(first + BATCH);
         let program = compile(&random_programs(batch.clone()));
         let arguments = ["Main".into()].into_iter().chain(batch.map(|seed| seed.to_string().into())).collect();
-        let verdict = comparison.run(&Subject { arguments, folder: Some(program.folder().into()) }).unwrap();
+        let verdict = comparison.run(&Subject { arguments, folder: Some(program.folder().into()) }, |_| {}).unwrap();
         if !verdict.agrees() || verdict.expected.status != Status::SUCCESS {
             let folder = program.folder().display().to_string();
             std::mem::forget(program);

@@ -1,152 +1,135 @@
-//! Takes the measurements.
+//! Takes the measurements. Engines take turns, so that a change in the machine's load falls on them all.
 
-use std::ffi::{OsStr, OsString};
 use std::num::NonZeroU32;
-use std::path::Path;
 use std::time::Duration;
 
-use cortado_harness::{Engine, HarnessError, Outcome, Status, run};
+use cortado_harness::Engine;
+use cortado_reports::Progress;
 
-use crate::Workload;
+use crate::results::Results;
+use crate::{Baseline, BenchError, Benchmark, Driver, Entry, Measurement, Role, Target};
 
-/// The first iteration of a workload is always warm-up, so a time needs a second.
-const MIN_ITERATIONS: u32 = 2;
+/// How many processes an engine gets while it seems to have regressed.
+const CONFIRMING_RUNS: usize = 6;
 
-/// One value for each engine that is measured.
 #[derive(Clone, Debug)]
-pub struct Engines<T> {
-    pub interpreter: T,
-    pub jit: T,
-    pub reference: T,
+pub struct Contender {
+    pub engine: Engine,
+    pub role: Role,
 }
 
-impl<T> Engines<T> {
-    pub fn each(&self) -> [&T; 3] {
-        [&self.interpreter, &self.jit, &self.reference]
-    }
-
-    fn map<U>(&self, mut f: impl FnMut(&T) -> U) -> Engines<U> {
-        Engines { interpreter: f(&self.interpreter), jit: f(&self.jit), reference: f(&self.reference) }
-    }
-
-    /// Visits the engines in turn, and stops at the first error.
-    fn try_map<U, E>(&self, mut f: impl FnMut(&T) -> Result<U, E>) -> Result<Engines<U>, E> {
-        Ok(Engines { interpreter: f(&self.interpreter)?, jit: f(&self.jit)?, reference: f(&self.reference)? })
-    }
-}
-
-/// Why an engine has no time.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Failure {
-    #[error("{status}\n{stderr_excerpt}")]
-    Ended { status: Status, stderr_excerpt: String },
-    #[error("iteration {iteration} gave the checksum {actual} instead of {expected}")]
-    WrongChecksum { iteration: usize, expected: i64, actual: i64 },
-    #[error("the output is not a list of times and checksums")]
-    Garbled,
-}
-
-pub type Timing = Result<Duration, Failure>;
-
-/// The measurements of one program.
-#[derive(Clone, Debug)]
-pub struct Row {
-    pub name: String,
-    pub timings: Engines<Timing>,
-    /// Whether stdout varied between runs that no checksum vouches for. A program may print its own timings, so this
-    /// is no failure.
-    pub output_varied: bool,
-}
-
-/// The engines to time.
-#[derive(Clone, Debug)]
 pub struct Bench {
-    pub engines: Engines<Engine>,
-    /// The limit on each process.
+    pub contenders: Vec<Contender>,
+    /// Decides which results are right, whether or not it is timed.
+    pub reference: Engine,
+    /// Needed for targets that are repeated.
+    pub driver: Option<Driver>,
+    /// Processes for each engine.
+    pub runs: NonZeroU32,
+    /// How long a process repeats its call. An engine with no optimiser to wait for gets half.
+    pub time: Duration,
+    /// The limit on each process, beyond `time`.
     pub timeout: Duration,
+    pub baseline: Option<Baseline>,
 }
 
 impl Bench {
-    /// Repeats `workload`, compiled into `classes`, for `duration` on each engine. A time is the median of the later
-    /// half of the iterations. All use the small input, so that the times can be compared.
-    pub fn workload(&self, workload: &Workload, classes: &Path, duration: Duration) -> Result<Row, HarnessError> {
-        let numbers = [workload.small.size.into(), MIN_ITERATIONS.into(), duration.as_millis()].map(|n| n.to_string());
-        let mut arguments = vec![OsStr::new("-cp"), classes.as_ref(), "Harness".as_ref(), workload.name.as_ref()];
-        arguments.extend(numbers.iter().map(OsStr::new));
-        let timeout = self.timeout.saturating_add(duration);
-        let outcomes = self.engines.try_map(|engine| run(engine.command(&arguments), timeout))?;
-        let timings = outcomes.map(|outcome| steady_time(&succeeded(outcome)?.stdout, workload.small.checksum));
-        Ok(Row { name: workload.name.into(), timings, output_varied: false })
+    /// How many steps of the progress bar one target takes.
+    pub fn steps(&self) -> usize {
+        self.contenders.len() * self.runs.get() as usize
     }
 
-    /// Runs a program `runs` times on each engine, or until one fails. The engines take turns, so that a change in
-    /// the machine's load falls on them all. A time is the median of whole runs, start-up included.
-    pub fn program(&self, name: &str, arguments: &[OsString], runs: NonZeroU32) -> Result<Row, HarnessError> {
-        let mut rounds: Vec<Engines<Timing>> = Vec::new();
-        let (mut first_output, mut output_varied) = (None, false);
-        for _ in 0..runs.get() {
-            let outcomes = self.engines.try_map(|engine| run(engine.command(arguments), self.timeout))?;
-            let round = outcomes.map(|outcome| {
-                let Outcome { stdout, elapsed, .. } = succeeded(outcome)?;
-                output_varied |= first_output.get_or_insert_with(|| stdout.clone()) != stdout;
-                Ok(*elapsed)
-            });
-            let failed = round.each().iter().any(|timing| timing.is_err());
-            rounds.push(round);
-            if failed {
-                break;
+    pub fn baseline_covers(&self, target: &Target) -> bool {
+        let blank = self.blank(target);
+        self.baseline.as_ref().is_some_and(|old| blank.engines.iter().any(|new| old.counterpart(&blank, new).is_some()))
+    }
+
+    pub fn measure(&self, target: &Target, progress: &Progress) -> Result<Benchmark, BenchError> {
+        let (mut benchmark, mut results) = (self.blank(target), Results::new(self, target));
+        for index in (0..self.runs.get()).flat_map(|_| 0..self.contenders.len()) {
+            self.add_process(target, index, &mut benchmark, &mut results, progress)?;
+        }
+        while let Some(index) = self.compare_with_baseline(&mut benchmark) {
+            progress.lengthen();
+            self.add_process(target, index, &mut benchmark, &mut results, progress)?;
+        }
+        progress.show(&format!("{}: checking the results", target.name));
+        results.check(&mut benchmark)?;
+        self.compare_with_baseline(&mut benchmark);
+        Ok(benchmark)
+    }
+
+    fn blank(&self, target: &Target) -> Benchmark {
+        let measurement = |contender: &Contender| Measurement {
+            engine: contender.engine.name().into(),
+            role: contender.role,
+            failure: None,
+            summary: None,
+            jit_speed_up: None,
+            against_baseline: None,
+            processes: Vec::new(),
+        };
+        Benchmark {
+            name: target.name.clone(),
+            arguments: target.arguments.iter().map(|argument| argument.display().to_string()).collect(),
+            once: matches!(target.entry, Entry::Once(_)),
+            engines: self.contenders.iter().map(measurement).collect(),
+            notes: Vec::new(),
+        }
+    }
+
+    /// An engine that has failed is not run again.
+    fn add_process(
+        &self,
+        target: &Target,
+        index: usize,
+        benchmark: &mut Benchmark,
+        results: &mut Results,
+        progress: &Progress,
+    ) -> Result<(), BenchError> {
+        let contender = &self.contenders[index];
+        progress.show(&format!("{} on {}", target.name, contender.engine.name()));
+        if benchmark.engines[index].failure.is_none() {
+            let time = if contender.role.optimizes() { self.time } else { self.time / 2 };
+            match target.run(self.driver.as_ref(), contender, time, self.timeout)? {
+                Ok(run) => {
+                    if run.has_called_exit {
+                        benchmark.note(
+                            "It calls System.exit, so each process ran it once. --method names a part to repeat.",
+                        );
+                    }
+                    if run.has_stray_output {
+                        benchmark
+                            .note("What it printed past System.out was not compared. --once compares all of stdout.");
+                    }
+                    benchmark.engines[index].processes.push(run.process);
+                    results.add(index, run.outputs);
+                }
+                Err(failure) => benchmark.engines[index].failure = Some(failure),
             }
         }
-        let timings = Engines { interpreter: 0, jit: 1, reference: 2 }
-            .map(|&engine| median(rounds.iter().map(|round| round.each()[engine].clone()).collect::<Result<_, _>>()?));
-        Ok(Row { name: name.into(), timings, output_varied })
+        progress.advance();
+        Ok(())
     }
-}
 
-fn succeeded(outcome: &Outcome) -> Result<&Outcome, Failure> {
-    match outcome.status {
-        Status::SUCCESS => Ok(outcome),
-        status => Err(Failure::Ended { status, stderr_excerpt: outcome.stderr_excerpt() }),
-    }
-}
-
-/// Reads the harness's output, which has the nanoseconds and the checksum of one iteration on each line.
-fn steady_time(stdout: &[u8], expected: i64) -> Timing {
-    let mut times = Vec::new();
-    for line in String::from_utf8_lossy(stdout).lines() {
-        let fields = line.split_once(' ').and_then(|(time, sum)| time.parse().ok().zip(sum.parse().ok()));
-        let (nanoseconds, actual) = fields.ok_or(Failure::Garbled)?;
-        times.push(Duration::from_nanos(nanoseconds));
-        if actual != expected {
-            return Err(Failure::WrongChecksum { iteration: times.len(), expected, actual });
+    /// Brings the summaries and the changes up to date, and gives an engine that needs another process.
+    fn compare_with_baseline(&self, benchmark: &mut Benchmark) -> Option<usize> {
+        benchmark.summarize();
+        let baseline = self.baseline.as_ref()?;
+        for index in 0..benchmark.engines.len() {
+            benchmark.engines[index].against_baseline = baseline.change(benchmark, &benchmark.engines[index]);
         }
+        benchmark.engines.iter().position(|measurement| {
+            measurement.processes.len() < CONFIRMING_RUNS
+                && measurement.against_baseline.is_some_and(|change| baseline.suspects(change))
+        })
     }
-    median(times.split_off(times.len() / 2))
 }
 
-fn median(mut times: Vec<Duration>) -> Timing {
-    times.sort();
-    let last = times.len().checked_sub(1).ok_or(Failure::Garbled)?;
-    Ok((times[last / 2] + times[last.div_ceil(2)]) / 2)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn warm_up_is_left_out() {
-        assert_eq!(steady_time(b"900 -5\n800 -5\n10 -5\n30 -5\n", -5), Ok(Duration::from_nanos(20)));
-        assert_eq!(steady_time(b"900 1\n800 1\n50 1\n10 1\n11 1\n", 1), Ok(Duration::from_nanos(11)));
-    }
-
-    #[test]
-    fn every_iteration_must_be_right() {
-        assert_eq!(
-            steady_time(b"9 1\n9 2\n9 1\n", 1),
-            Err(Failure::WrongChecksum { iteration: 2, expected: 1, actual: 2 })
-        );
-        assert_eq!(steady_time(b"", 1), Err(Failure::Garbled));
-        assert_eq!(steady_time(b"9 1\noops\n", 1), Err(Failure::Garbled));
+impl Benchmark {
+    pub(crate) fn note(&mut self, note: &str) {
+        if !self.notes.iter().any(|known| known == note) {
+            self.notes.push(note.into());
+        }
     }
 }

@@ -8,6 +8,8 @@ use std::path::Path;
 use cortado_harness::{HarnessError, Javac};
 use include_dir::{Dir, include_dir};
 
+use crate::{Call, Entry, Target};
+
 static SOURCES: Dir = include_dir!("$CARGO_MANIFEST_DIR/workloads/src");
 const MANIFEST: &str = include_str!("../workloads/workloads.tsv");
 
@@ -50,6 +52,22 @@ impl Workload {
         }
         workloads.retain(|workload| names.is_empty() || names.iter().any(|name| workload.answers_to(name)));
         Ok(workloads)
+    }
+
+    /// The small input, which every engine can repeat, with the class files in `classes`.
+    pub fn target(&self, classes: &Path) -> Target {
+        let class = Some(self.name.into());
+        Target {
+            name: self.name.into(),
+            arguments: vec![self.small.size.to_string().into()],
+            entry: Entry::Repeated(Call {
+                vm_options: Vec::new(),
+                class_path: classes.into(),
+                class,
+                method: "run".into(),
+            }),
+            expected_output: Some(format!("{}\n", self.small.checksum)),
+        }
     }
 
     fn answers_to(&self, name: &str) -> bool {

@@ -1,29 +1,38 @@
 //! Measurements from end to end, with the `java` on `PATH` as every engine.
 
+use std::num::NonZeroU32;
 use std::time::Duration;
 
-use cortado_bench::{Bench, Engines, Failure, Workload, compile_workloads};
-use cortado_harness::{Engine, Javac, Status};
+use cortado_bench::{Bench, Contender, Driver, Role, Workload, compile_workloads};
+use cortado_harness::{Engine, Javac};
+use cortado_reports::Progress;
 
 #[test]
-fn workloads_and_programs_are_timed_and_checked() {
-    let classes = tempfile::tempdir().unwrap();
-    compile_workloads(&Javac::new("javac"), classes.path()).unwrap();
+fn a_workload_is_timed_only_where_it_runs_and_gives_its_checksum() {
+    let (classes, javac) = (tempfile::tempdir().unwrap(), Javac::new("javac"));
+    compile_workloads(&javac, classes.path()).unwrap();
     let java = Engine::new("java", "java");
-    let engines = Engines { interpreter: java.with(["-Xno-such-option"]), jit: java.clone(), reference: java };
-    let bench = Bench { engines, timeout: Duration::from_secs(120) };
+    let contenders = [java.with(["-Xno-such-option"]), java.clone()];
+    let bench = Bench {
+        contenders: contenders.map(|engine| Contender { engine, role: Role::Reference }).into(),
+        reference: java,
+        driver: Some(Driver::compile(&javac).unwrap()),
+        runs: NonZeroU32::MIN,
+        time: Duration::ZERO,
+        timeout: Duration::from_secs(120),
+        baseline: None,
+    };
+    let measure =
+        |workload: Workload| bench.measure(&workload.target(classes.path()), &Progress::new(0)).unwrap().engines;
 
     let mut workload = Workload::select(&["Fib".into()]).unwrap()[0];
-    let timings = bench.workload(&workload, classes.path(), Duration::ZERO).unwrap().timings;
-    assert!(timings.jit.is_ok() && timings.reference.is_ok(), "{timings:?}");
-    assert!(matches!(timings.interpreter, Err(Failure::Ended { status: Status::Exited(1), .. })));
+    let engines = measure(workload);
+    assert!(engines[0].failure.as_ref().unwrap().starts_with("exit status 1") && engines[0].time().is_none());
+    assert!(engines[1].failure.is_none() && engines[1].time().is_some(), "{engines:?}");
 
     workload.small.checksum += 1;
-    let timings = bench.workload(&workload, classes.path(), Duration::ZERO).unwrap().timings;
-    assert!(matches!(timings.jit, Err(Failure::WrongChecksum { iteration: 1, .. })));
-
-    let arguments = ["-cp".into(), classes.path().into(), "Fib".into(), "1".into()];
-    let row = bench.program("Fib", &arguments, 2.try_into().unwrap()).unwrap();
-    assert_eq!(row.timings.each().map(Result::is_ok), [false, true, true]);
-    assert!(!row.output_varied);
+    let engines = measure(workload);
+    assert!(
+        engines[1].failure.as_ref().unwrap().starts_with("call 1 gave the checksum") && engines[1].time().is_none()
+    );
 }

@@ -1,17 +1,14 @@
 //! Runs one program on the reference and on each candidate.
 
 use std::ffi::OsString;
-use std::fmt;
 use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
 
-use cortado_harness::{Engine, Outcome, Status, run};
+use cortado_harness::{Engine, run};
 
-use crate::{ConformanceError, Difference};
-
-/// Without this, HotSpot's compiled code drops the message and the trace of implicit exceptions.
-const STEADY_REFERENCE: &str = "-XX:-OmitStackTraceInFastThrow";
+use crate::bisection::Bisector;
+use crate::{Bisection, ConformanceError, Finding, Reference, Verdict};
 
 /// A program that is ready to run.
 #[derive(Clone, Debug)]
@@ -40,52 +37,53 @@ pub struct Comparison {
     pub candidates: Vec<Engine>,
     /// The limit on each run.
     pub timeout: Duration,
-}
-
-/// The result of a comparison. It displays as a report.
-#[derive(Clone, Debug)]
-pub struct Verdict {
-    /// What the reference did.
-    pub expected: Outcome,
-    /// The candidates that did otherwise, by name.
-    pub differences: Vec<(String, Difference)>,
+    /// Whether to look for unstable output even when every candidate prints just what the reference does.
+    pub always_reruns: bool,
+    /// The optimiser's passes, in order, if a fault of compiled code is to be bisected.
+    pub bisects: Option<Vec<&'static str>>,
 }
 
 impl Comparison {
-    pub fn run(&self, subject: &Subject) -> Result<Verdict, ConformanceError> {
-        let expected = run(subject.command(&self.reference.with([STEADY_REFERENCE])), self.timeout)?;
-        if !matches!(expected.status, Status::Exited(_)) {
-            return Err(ConformanceError::ReferenceUnfinished(expected.status));
+    /// One that reruns the reference only when something differs, and does not bisect.
+    pub fn new(reference: Engine, candidates: Vec<Engine>, timeout: Duration) -> Self {
+        Self { reference, candidates, timeout, always_reruns: false, bisects: None }
+    }
+
+    /// `announce` is told of each step as it begins.
+    pub fn run(&self, subject: &Subject, announce: impl Fn(&str)) -> Result<Verdict, ConformanceError> {
+        announce(self.reference.name());
+        let mut reference = Reference::new(&self.reference, subject, self.timeout)?;
+        if self.always_reruns {
+            reference.probe()?;
         }
-        let mut differences = Vec::new();
+        let (mut findings, mut wrong) = (Vec::new(), Vec::new());
         for candidate in &self.candidates {
+            announce(candidate.name());
             let actual = run(subject.command(candidate), self.timeout)?;
-            differences.extend(Difference::between(&expected, &actual).map(|found| (candidate.name().into(), found)));
+            let finding = reference.judge(candidate, &actual)?;
+            if matches!(finding, Finding::Differs(_)) {
+                wrong.push((candidate, actual));
+            }
+            findings.push((candidate.name().to_owned(), finding));
         }
-        Ok(Verdict { expected, differences })
-    }
-}
 
-impl Verdict {
-    pub fn agrees(&self) -> bool {
-        self.differences.is_empty()
-    }
-}
-
-impl fmt::Display for Verdict {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.agrees() {
-            // A program that cannot even start agrees too, so a failure is always shown.
-            return match self.expected.status {
-                Status::SUCCESS => writeln!(f, "agrees"),
-                status => write!(f, "agrees, with {status}\n{}", self.expected.stderr_excerpt()),
-            };
+        let mut bisection = None;
+        let interpreter_is_wrong = wrong.iter().any(|(it, actual)| it.has_option("-Xint") && actual.status.is_exit());
+        if let Some(passes) = self.bisects.as_ref().filter(|_| !interpreter_is_wrong) {
+            let bisector = Bisector { reference: &reference, subject, passes, timeout: self.timeout };
+            for (candidate, actual) in wrong.iter().filter(|(candidate, _)| !candidate.has_option("-Xint")) {
+                announce("bisecting");
+                bisection = bisector.bisect(candidate, actual)?;
+                if bisection != Some(Bisection::DependsOnTiming) {
+                    break;
+                }
+            }
         }
-        writeln!(f, "DIFFERS")?;
-        for alike in self.differences.chunk_by(|(_, one), (_, other)| one == other) {
-            let names: Vec<&str> = alike.iter().map(|(name, _)| name.as_str()).collect();
-            write!(f, "  in {}:\n{}", names.join(", "), alike[0].1)?;
-        }
-        Ok(())
+        Ok(Verdict {
+            expected: reference.first().clone(),
+            instabilities: reference.instabilities(),
+            findings,
+            bisection,
+        })
     }
 }

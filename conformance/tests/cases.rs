@@ -50,10 +50,8 @@ fn a_case_is_built_from_all_its_parts_and_a_fault_is_reported() {
     let java = Engine::new("java", "java");
     let faulty = java.with(["-Dfault=7"]);
     let candidates = vec![Mode::Mixed.engine(&java), Mode::Int.engine(&faulty), Mode::Batch.engine(&faulty)];
-    let verdict = Comparison { reference: java, candidates, timeout: Duration::from_secs(120) }.run(&subject).unwrap();
-    let report = "\
-DIFFERS
-  in int, batch:
+    let verdict = Comparison::new(java, candidates, Duration::from_secs(120)).run(&subject, |_| {}).unwrap();
+    let report = "  in int, batch:
     exit status 7 (reference: exit status 0)
     stdout differs at line 3:
                 | 2 shared set

@@ -3,35 +3,82 @@
 use std::ffi::OsString;
 use std::io::{self, Write};
 use std::num::NonZeroU32;
+use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::Args;
-use cortado_bench::{Bench, Engines, Table, Workload, compile_workloads};
-use cortado_harness::Javac;
+use clap::{Args, ValueEnum};
+use cortado_bench::{
+    Baseline, Bench, Call, Contender, Driver, Entry, Report, Role, Target, Workload, compile_workloads,
+};
+use cortado_classlib::jdk::Jdk;
+use cortado_harness::Engine;
+use cortado_reports::Progress;
 
-use super::{Conclusion, EngineArgs, ToolError, Toolchain, program_name, seconds};
+use super::output::{ReportFile, print_json};
+use super::program::UserProgram;
+use super::{Conclusion, EngineArgs, ToolError, Toolchain, reference_engine, seconds};
+
+/// The default runs and time. Those of the workloads add up to about two minutes.
+const FOR_WORKLOADS: (NonZeroU32, Duration) = (NonZeroU32::MIN, Duration::from_millis(1400));
+const FOR_A_PROGRAM: (NonZeroU32, Duration) = (NonZeroU32::new(3).unwrap(), Duration::from_secs(2));
 
 const EXAMPLES: &str = "\
 Examples:
-  cortado bench                          the bundled workloads, in about two minutes
-  cortado bench --only NBody,objects     some of them
-  cortado bench -cp classes Main 1000    your own program
+  cortado bench                                      the bundled workloads, in about two minutes
+  cortado bench --only NBody,objects                 some of them
+  cortado bench --html warm-up.html Prog.java 1000   your program's main, with a page of warm-up curves
+  cortado bench --method fib -cp classes Fib 30      one static method
+  cortado bench --json -jar app.jar > old.json       keep a baseline,
+  cortado bench --baseline old.json -jar app.jar     and fail on a regression from it
 
-The exit status is 0 if every run succeeded, 1 if one failed, and 2 for trouble.";
+The exit status is 0 if all is well, 1 for a failed run, a wrong result or a regression, and 2 for trouble.";
 
-/// Time Cortado's interpreter, its JIT and the reference JDK side by side
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum EngineKind {
+    Interpreter,
+    Baseline,
+    Jit,
+    Reference,
+    ReferenceInt,
+}
+
+/// Time Cortado's interpreter, baseline compiler and full JIT beside reference JDKs
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct BenchArgs {
     /// Only these bundled workloads, or groups of them
     #[arg(long, value_name = "NAME,...", value_delimiter = ',', conflicts_with = "program")]
     only: Vec<String>,
-    /// How long each engine repeats each bundled workload
-    #[arg(long, value_name = "SECONDS", default_value = "1.7", value_parser = seconds, conflicts_with = "program")]
-    time: Duration,
-    /// How often each engine runs your program
-    #[arg(long, value_name = "N", default_value = "3", requires = "program")]
-    runs: NonZeroU32,
+    /// Time this static method of the program's class instead of main; the arguments are the method's
+    #[arg(long, value_name = "NAME", requires = "program", conflicts_with = "once")]
+    method: Option<String>,
+    /// Run the program once in each process, and time the whole process
+    #[arg(long, requires = "program", conflicts_with = "time")]
+    once: bool,
+    /// How long each process repeats the call; half as long without an optimiser [default: 2, or 1.4 for workloads]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    time: Option<Duration>,
+    /// How many processes each engine gets [default: 3, or 1 for workloads]
+    #[arg(long, value_name = "N")]
+    runs: Option<NonZeroU32>,
+    /// Only these engines
+    #[arg(long = "engines", value_name = "ENGINE,...", value_delimiter = ',')]
+    kinds: Vec<EngineKind>,
+    /// Another JDK to time; may be repeated
+    #[arg(long, value_name = "DIR")]
+    reference: Vec<PathBuf>,
+    /// Print JSON instead of tables
+    #[arg(long)]
+    json: bool,
+    /// Also write one self-contained page, with warm-up curves
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    /// Fail if Cortado is really slower than in this earlier output of --json
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+    /// The growth in time that is no regression
+    #[arg(long, value_name = "PERCENT", default_value = "5", requires = "baseline")]
+    threshold: u16,
     #[command(flatten)]
     engines: EngineArgs,
     /// Your program, as for a plain run: its options, its name and its arguments
@@ -42,32 +89,82 @@ pub struct BenchArgs {
 impl BenchArgs {
     pub(super) fn run(&self) -> Result<Conclusion, ToolError> {
         let Toolchain { cortado, reference, javac } = self.engines.toolchain()?;
-        let interpreter = cortado.with(["-Xint"]).named("interpreter");
-        let engines = Engines { interpreter, jit: cortado.named("JIT"), reference };
-        let bench = Bench { engines, timeout: self.engines.timeout };
-        let all_right = if self.program.is_empty() { self.workloads(&bench, &javac) } else { self.program(&bench) }?;
-        Ok(if all_right { Conclusion::Passed } else { Conclusion::Failed })
-    }
+        let page = ReportFile::check(self.html.as_deref(), "html")?;
+        let threshold = f64::from(self.threshold) / 100.0;
+        let baseline = self.baseline.as_ref().map(|path| Baseline::read(path, threshold)).transpose()?;
+        let contenders = self.contenders(&cortado, &reference)?;
 
-    fn workloads(&self, bench: &Bench, javac: &Javac) -> Result<bool, ToolError> {
-        let workloads = Workload::select(&self.only)?;
-        let classes = tempfile::tempdir()?;
-        compile_workloads(javac, classes.path())?;
-
-        writeln!(io::stdout(), "Time of one iteration after warm-up. Above 1.00x, Cortado's JIT is the faster.\n")?;
-        let names: Vec<&str> = workloads.iter().map(|workload| workload.name).collect();
-        let mut table = Table::start(io::stdout(), &bench.engines, &names)?;
-        for workload in &workloads {
-            table.add(bench.workload(workload, classes.path(), self.time)?)?;
+        let (classes, program);
+        let (targets, (runs, time)) = if self.program.is_empty() {
+            let workloads = Workload::select(&self.only)?;
+            classes = tempfile::tempdir()?;
+            compile_workloads(&javac, classes.path())?;
+            (workloads.iter().map(|workload| workload.target(classes.path())).collect(), FOR_WORKLOADS)
+        } else {
+            program = UserProgram::new("bench", &self.program, &javac)?;
+            (vec![self.target(&program)?], FOR_A_PROGRAM)
+        };
+        let repeats = targets.iter().any(|target| matches!(target.entry, Entry::Repeated(_)));
+        let bench = Bench {
+            contenders,
+            reference,
+            driver: repeats.then(|| Driver::compile(&javac)).transpose()?,
+            runs: self.runs.unwrap_or(runs),
+            time: self.time.unwrap_or(time),
+            timeout: self.engines.timeout,
+            baseline,
+        };
+        if bench.baseline.is_some() && !targets.iter().any(|target| bench.baseline_covers(target)) {
+            return Err(ToolError::UnrelatedBaseline);
         }
-        Ok(table.finish()?)
+
+        let progress = Progress::new(targets.len() * bench.steps());
+        let report =
+            Report::new(targets.iter().map(|target| bench.measure(target, &progress)).collect::<Result<_, _>>()?);
+        drop(progress);
+        if let Some(page) = page {
+            page.write(report.page())?;
+        }
+        if self.json { print_json(&report) } else { write!(io::stdout(), "{report}") }?;
+        Ok(if report.is_all_right() { Conclusion::Passed } else { Conclusion::Failed })
     }
 
-    fn program(&self, bench: &Bench) -> Result<bool, ToolError> {
-        let name = program_name(&self.program)?;
-        writeln!(io::stdout(), "Median time of a whole run. Above 1.00x, Cortado's JIT is the faster.\n")?;
-        let mut table = Table::start(io::stdout(), &bench.engines, &[&name])?;
-        table.add(bench.program(&name, &self.program, self.runs)?)?;
-        Ok(table.finish()?)
+    fn target(&self, program: &UserProgram) -> Result<Target, ToolError> {
+        let (name, entry) = match (program.main.clone().filter(|_| !self.once), &self.method) {
+            (Some(main), Some(method)) => {
+                (format!("{} {method}", program.name), Entry::Repeated(Call { method: method.clone(), ..main }))
+            }
+            (Some(main), None) => (program.name.clone(), Entry::Repeated(main)),
+            (None, Some(_)) => return Err(ToolError::MethodOfModule),
+            (None, None) => (program.name.clone(), Entry::Once(program.start.clone())),
+        };
+        Ok(Target { name, arguments: program.arguments.clone(), entry, expected_output: None })
+    }
+
+    fn contenders(&self, cortado: &Engine, reference: &Engine) -> Result<Vec<Contender>, ToolError> {
+        let mut references = vec![reference.clone()];
+        for home in &self.reference {
+            let engine = reference_engine(&Jdk::find(Some(home))?);
+            let name = match references.iter().filter(|known| known.name().starts_with(engine.name())).count() {
+                0 => engine.name().to_owned(),
+                namesakes => format!("{} #{}", engine.name(), namesakes + 1),
+            };
+            references.push(engine.named(name));
+        }
+        let own = [
+            (EngineKind::Interpreter, Role::Interpreter, cortado.with(["-Xint"]).named("interpreter")),
+            (EngineKind::Baseline, Role::Baseline, cortado.with(["-XX:TieredStopAtLevel=1"]).named("baseline")),
+            (EngineKind::Jit, Role::Jit, cortado.clone().named("JIT")),
+        ];
+        let others = references.into_iter().flat_map(|java| {
+            let interpreter = java.with(["-Xint"]).named(format!("{} -Xint", java.name()));
+            [
+                (EngineKind::Reference, Role::Reference, java),
+                (EngineKind::ReferenceInt, Role::ReferenceInterpreter, interpreter),
+            ]
+        });
+        let chosen =
+            own.into_iter().chain(others).filter(|(kind, ..)| self.kinds.is_empty() || self.kinds.contains(kind));
+        Ok(chosen.map(|(_, role, engine)| Contender { engine, role }).collect())
     }
 }

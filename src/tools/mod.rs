@@ -1,23 +1,27 @@
 //! The subcommands. None starts a VM of its own: those that need one run it as a child process.
 
 mod bench;
+mod completions;
 mod diff;
+mod error;
+mod explain;
 mod home;
+mod output;
+mod program;
 
 use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
-use std::{env, io, iter};
+use std::{env, iter};
 
-use clap::{Args, Parser};
-use cortado_bench::UnknownWorkload;
-use cortado_classlib::home::HomeError;
-use cortado_classlib::jdk::{Jdk, JdkError};
-use cortado_conformance::ConformanceError;
-use cortado_harness::{Engine, HarnessError, Javac};
+use clap::{Args, CommandFactory, Parser};
+use cortado_classlib::jdk::Jdk;
+use cortado_harness::{Engine, Javac};
+use cortado_reports::printable_lines;
+use error::ToolError;
 
-use crate::options::{self, Environment, OptionError, Request, Stream};
+use crate::options::{Request, Stream};
 
 /// What a shell reports after Ctrl-C and after a closed pipe.
 const INTERRUPTED: u8 = 130;
@@ -37,7 +41,9 @@ enum Conclusion {
 enum Tool {
     Bench(bench::BenchArgs),
     Diff(diff::DiffArgs),
+    Explain(explain::ExplainArgs),
     Home(home::HomeArgs),
+    Completions(completions::CompletionsArgs),
 }
 
 /// Whether `word`, as the first argument, names a tool.
@@ -51,46 +57,19 @@ pub fn main(arguments: impl Iterator<Item = OsString>) -> ExitCode {
     let result = cortado_harness::stop_on_interrupt().map_err(ToolError::from).and_then(|()| match tool {
         Tool::Bench(arguments) => arguments.run(),
         Tool::Diff(arguments) => arguments.run(),
+        Tool::Explain(arguments) => arguments.run(),
         Tool::Home(arguments) => arguments.run(),
+        Tool::Completions(arguments) => arguments.run(),
     });
     ExitCode::from(match result {
         Ok(conclusion) => conclusion as u8,
         Err(error) if error.is_interruption() => INTERRUPTED,
-        Err(ToolError::Io(error)) if error.kind() == io::ErrorKind::BrokenPipe => BROKEN_PIPE,
+        Err(error) if error.is_closed_pipe() => BROKEN_PIPE,
         Err(error) => {
-            Stream::Stderr.print(&format!("Error: {error}\n"));
+            Stream::Stderr.print(&format!("Error: {}\n", printable_lines(error.to_string().trim_end())));
             Conclusion::Trouble as u8
         }
     })
-}
-
-#[derive(Debug, thiserror::Error)]
-enum ToolError {
-    #[error("no program is named. Give a main class, -jar FILE, -m MODULE or a source file")]
-    NoProgram,
-    #[error("--vm-option takes an option of the VM, such as -Xmx1g, and not a program or a command")]
-    NotAVmOption,
-    #[error(transparent)]
-    Option(#[from] OptionError),
-    #[error(transparent)]
-    Jdk(#[from] JdkError),
-    #[error(transparent)]
-    Home(#[from] HomeError),
-    #[error(transparent)]
-    Workload(#[from] UnknownWorkload),
-    #[error(transparent)]
-    Conformance(#[from] ConformanceError),
-    #[error(transparent)]
-    Harness(#[from] HarnessError),
-    #[error(transparent)]
-    Io(#[from] io::Error),
-}
-
-impl ToolError {
-    fn is_interruption(&self) -> bool {
-        use HarnessError::Interrupted;
-        matches!(self, Self::Harness(Interrupted) | Self::Conformance(ConformanceError::Harness(Interrupted)))
-    }
 }
 
 // The options that every tool has.
@@ -117,27 +96,28 @@ struct Toolchain {
 impl EngineArgs {
     fn toolchain(&self) -> Result<Toolchain, ToolError> {
         let jdk = Jdk::find(self.jdk.as_deref())?;
-        if parse_quietly(&self.vm_option)? != Request::Usage {
+        if program::parse(&self.vm_option)? != Request::Usage {
             return Err(ToolError::NotAVmOption);
         }
         let cortado = Engine::new("Cortado", env::current_exe()?).with([OsStr::new("--jdk"), jdk.home().as_ref()]);
         Ok(Toolchain {
             cortado: cortado.with(&self.vm_option),
-            reference: Engine::new(format!("JDK {}", jdk.feature_version()), jdk.java()),
+            reference: reference_engine(&jdk),
             javac: Javac::new(jdk.javac()),
         })
     }
 }
 
-/// The name of the program that a launcher's command line runs. A mistake in it is reported here, once, rather than
-/// as a failure of every engine.
-fn program_name(arguments: &[OsString]) -> Result<String, ToolError> {
-    let Request::Launch(options) = parse_quietly(arguments)? else { return Err(ToolError::NoProgram) };
-    Ok(options.program.ok_or(ToolError::NoProgram)?.name.display().to_string())
+fn reference_engine(jdk: &Jdk) -> Engine {
+    Engine::new(format!("JDK {}", jdk.feature_version()), jdk.java())
 }
 
-fn parse_quietly(arguments: &[OsString]) -> Result<Request, OptionError> {
-    options::parse(arguments.iter().cloned(), &Environment::default(), |_| {})
+/// The option of a tool that `word` is, or is a slip for.
+fn own_option_like(tool: &str, word: &str) -> Option<String> {
+    let (command, word) = (Tool::command(), word.split('=').next()?.trim_start_matches('-'));
+    let names = command.find_subcommand(tool)?.get_arguments().filter_map(|argument| argument.get_long());
+    let (distance, name) = names.chain(["help"]).map(|name| (strsim::damerau_levenshtein(word, name), name)).min()?;
+    (distance <= word.len() / 3).then(|| format!("--{name}"))
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {
@@ -147,8 +127,6 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
 
 #[cfg(test)]
 mod tests {
-    use clap::CommandFactory;
-
     use super::*;
 
     #[test]

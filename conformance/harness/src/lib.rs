@@ -5,13 +5,14 @@
 mod engine;
 mod javac;
 mod process;
+pub mod recording;
 
 use std::io;
 use std::path::PathBuf;
 
-pub use engine::Engine;
+pub use engine::{Engine, shell_line};
 pub use javac::Javac;
-pub use process::{Outcome, Status, run, stop_on_interrupt};
+pub use process::{Outcome, Status, interrupt, run, stop_on_interrupt};
 
 /// Why a child gave no result.
 #[derive(Debug, thiserror::Error)]

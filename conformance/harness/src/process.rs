@@ -1,11 +1,12 @@
 //! Runs a child to its end, within limits.
 //!
 //! Each child leads a process group of its own, and the whole group is killed when the child ends, overruns or is
-//! interrupted. Output goes to unnamed files rather than pipes, so that no reader competes with a child that is being
-//! timed and no descendant can hold the run open.
+//! interrupted; in the last two cases, so are descendants that have left the group. Output goes to unnamed files rather
+//! than pipes, so that no reader competes with a child that is being timed and no descendant can hold the run open.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, Read, Seek};
+use std::mem::MaybeUninit;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, ExitStatus, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -13,6 +14,7 @@ use std::sync::{Arc, LazyLock, mpsc};
 use std::time::{Duration, Instant};
 use std::{fmt, thread};
 
+use cortado_reports::printable;
 use rustix::io::retry_on_intr;
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process, kill_process_group, waitid};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
@@ -38,6 +40,11 @@ pub enum Status {
 
 impl Status {
     pub const SUCCESS: Self = Self::Exited(0);
+
+    /// Whether the child ended of its own accord.
+    pub fn is_exit(self) -> bool {
+        matches!(self, Self::Exited(_))
+    }
 }
 
 impl From<ExitStatus> for Status {
@@ -64,13 +71,38 @@ pub struct Outcome {
     pub stdout: Vec<u8>,
     pub stderr: Vec<u8>,
     pub elapsed: Duration,
+    /// The time on the processors, of all its threads.
+    pub processor_time: Duration,
+    /// In bytes of resident memory.
+    pub peak_memory: u64,
 }
 
 impl Outcome {
+    /// A success of which only the output is known.
+    pub fn of_output(stdout: Vec<u8>) -> Self {
+        let (elapsed, processor_time) = Default::default();
+        Self { status: Status::SUCCESS, stdout, stderr: Vec::new(), elapsed, processor_time, peak_memory: 0 }
+    }
+
     /// The first lines of stderr, each indented and ended, for a report.
     pub fn stderr_excerpt(&self) -> String {
         let stderr = String::from_utf8_lossy(&self.stderr);
-        stderr.lines().take(STDERR_EXCERPT_LINES).flat_map(|line| ["    stderr: ", line, "\n"]).collect()
+        let shown = |line: &str| format!("    stderr: {}\n", printable(&line.replace('\t', "    ")));
+        stderr.lines().take(STDERR_EXCERPT_LINES).map(shown).collect()
+    }
+
+    /// The launcher's words, if the program never ran.
+    pub fn refusal_to_start(&self) -> Option<String> {
+        const SIGNS: [&str; 4] = [
+            "Error: Could not find or load main class",
+            "Error: Unable to access jarfile",
+            "Error: Could not create the Java Virtual Machine",
+            "Error occurred during initialization of",
+        ];
+        let streams = [&self.stderr, &self.stdout].into_iter().filter(|_| self.status == Status::Exited(1));
+        let mut openings = streams.map(|text| String::from_utf8_lossy(&text[..text.len().min(1000)]));
+        let complains = |text: &str| text.lines().any(|line| SIGNS.iter().any(|sign| line.starts_with(sign)));
+        openings.find(|text| complains(text)).map(|text| text.trim_end().into())
     }
 }
 
@@ -82,12 +114,17 @@ pub fn stop_on_interrupt() -> io::Result<()> {
         .try_for_each(|signal| signal_hook::flag::register(signal, Arc::clone(&INTERRUPTED)).map(drop))
 }
 
+/// Has the effect of Ctrl-C, on the runs of every thread.
+pub fn interrupt() {
+    INTERRUPTED.store(true, Ordering::Relaxed);
+}
+
 /// Runs `command` with no input, for at most `timeout`.
 pub fn run(mut command: Command, timeout: Duration) -> Result<Outcome, HarnessError> {
     let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
     command.stdin(Stdio::null()).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?).process_group(0);
     let start = Instant::now();
-    let mut child =
+    let child =
         command.spawn().map_err(|cause| HarnessError::Spawn { program: command.get_program().into(), cause })?;
     let pid = Pid::from_child(&child);
 
@@ -111,14 +148,57 @@ pub fn run(mut command: Command, timeout: Duration) -> Result<Outcome, HarnessEr
             }
         };
         let elapsed = start.elapsed();
+        if !matches!(overrun, Ok(None)) {
+            descendants(pid).into_iter().for_each(|descendant| _ = kill_process(descendant, Signal::KILL));
+        }
         // Either fails only if there is nothing left to kill. The second reaches a child that has left its group.
         let _ = kill_process_group(pid, Signal::KILL);
         let _ = kill_process(pid, Signal::KILL);
         (overrun, elapsed)
     });
 
-    let exit = child.wait()?;
-    Ok(Outcome { status: overrun?.unwrap_or(exit.into()), stdout: read(stdout)?, stderr: read(stderr)?, elapsed })
+    let (exit, usage) = reap(pid)?;
+    let time = |time: libc::timeval| Duration::new(time.tv_sec as u64, time.tv_usec as u32 * 1000);
+    Ok(Outcome {
+        status: overrun?.unwrap_or(exit.into()),
+        stdout: read(stdout)?,
+        stderr: read(stderr)?,
+        elapsed,
+        processor_time: time(usage.ru_utime) + time(usage.ru_stime),
+        peak_memory: usage.ru_maxrss as u64 * 1024,
+    })
+}
+
+fn descendants(root: Pid) -> Vec<Pid> {
+    let with_parent = |entry: io::Result<fs::DirEntry>| {
+        let stat = fs::read(entry.ok()?.path().join("stat")).ok()?;
+        let stat = String::from_utf8_lossy(&stat);
+        let pid = |field: &str| Pid::from_raw(field.parse().ok()?);
+        // The name, in brackets, may hold anything. The state and the parent follow it.
+        pid(stat.split(' ').next()?).zip(pid(stat.rsplit_once(") ")?.1.split(' ').nth(1)?))
+    };
+    let processes: Vec<_> = fs::read_dir("/proc").into_iter().flatten().filter_map(with_parent).collect();
+    let (mut found, mut searched) = (vec![root], 0);
+    while let Some(&parent) = found.get(searched) {
+        found.extend(processes.iter().filter(|process| process.1 == parent).map(|process| process.0));
+        searched += 1;
+    }
+    found.split_off(1)
+}
+
+fn reap(pid: Pid) -> io::Result<(ExitStatus, libc::rusage)> {
+    let (mut status, mut usage) = (0, MaybeUninit::uninit());
+    loop {
+        // SAFETY: both pointers are to locals of the right types.
+        if unsafe { libc::wait4(pid.as_raw_pid(), &mut status, 0, usage.as_mut_ptr()) } != -1 {
+            // SAFETY: the call has filled it in.
+            return Ok((ExitStatus::from_raw(status), unsafe { usage.assume_init() }));
+        }
+        let error = io::Error::last_os_error();
+        if error.kind() != io::ErrorKind::Interrupted {
+            return Err(error);
+        }
+    }
 }
 
 fn read(mut file: File) -> io::Result<Vec<u8>> {
@@ -155,9 +235,21 @@ mod tests {
 
     #[test]
     fn descendants_do_not_outlive_the_child() {
-        let sleeper = String::from_utf8(shell("sleep 600 & echo $!", AMPLE).stdout).unwrap();
+        assert_ends(shell("sleep 600 & echo $!", AMPLE));
+    }
+
+    #[test]
+    fn an_overrun_ends_descendants_in_other_groups() {
+        let outcome = shell("setsid sh -c 'echo $$; truncate -s 300M /dev/stderr; exec sleep 600' & wait", AMPLE);
+        assert_eq!(outcome.status, Status::Flooded);
+        assert_ends(outcome);
+    }
+
+    /// Waits for the end of the process whose id the child printed.
+    fn assert_ends(outcome: Outcome) {
+        let pid: u32 = String::from_utf8(outcome.stdout).unwrap().trim().parse().unwrap();
         // A process that is dead, reaped or not, has no executable.
-        let wait = format!("while [ -e /proc/{}/exe ]; do sleep 0.01; done", sleeper.trim());
+        let wait = format!("while [ -e /proc/{pid}/exe ]; do sleep 0.01; done");
         assert_eq!(shell(&wait, AMPLE).status, Status::SUCCESS);
     }
 
