@@ -1,9 +1,9 @@
 # Targets install the system packages that they lack, through .ci/with.
 
-.PHONY: help build dist bench test diff lint format
+.PHONY: help build dist bench test test-newer diff lint format
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-8s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-10s %s\n", $$1, $$2 }' Makefile
 
 build: ## Build target/release/cortado
 	@.ci/with cc jdk -- cargo build --release
@@ -16,6 +16,10 @@ bench: ## Time the bundled workloads on each of Cortado's tiers and the referenc
 
 test: ## Run every test
 	@.ci/with cc jdk asm -- cargo test --workspace $(ARGS)
+
+test-newer: ## Run the tests that depend most on the class library, on JDK 25 or 21
+	@.ci/with cc newer-jdk asm -- cargo test --workspace --test conformance the_language_and_library
+	@.ci/with cc newer-jdk -- cargo test --workspace --test launcher --test java_home --test subset
 
 diff: ## Compare every conformance case with the reference JDK, in every mode
 	@.ci/with cc jdk asm -- cargo run --release -- diff $(ARGS) conformance/cases
