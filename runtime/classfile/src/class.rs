@@ -100,6 +100,11 @@ impl ClassFile {
         self.size as usize
     }
 
+    /// Where in those bytes some code or an attribute of this class lies.
+    pub fn offset_of(&self, part: &[u8]) -> usize {
+        self.size() - (self.body.as_ptr_range().end.addr() - part.as_ptr().addr())
+    }
+
     pub fn name(&self) -> &str {
         self.pool.class_name(self.this_class).unwrap_or_default()
     }

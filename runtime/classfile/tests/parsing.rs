@@ -62,9 +62,13 @@ fn accessors_give_what_the_source_says() {
         )
     };
     insta::assert_snapshot!(bytecode::instructions(code.bytecode).map(Result::unwrap).map(list).collect::<String>());
+}
 
-    for length in 0..corpus.bytes().len() {
-        assert_eq!(ClassFile::parse(corpus.bytes().slice(..length)).unwrap_err().to_string(), "Truncated class file");
+#[test]
+fn a_class_cut_short_anywhere_is_called_truncated() {
+    let whole = bytes::Bytes::from(support::class_files("Corpus.java").into_iter().max_by_key(Vec::len).unwrap());
+    for length in 0..whole.len() {
+        assert_eq!(ClassFile::parse(whole.slice(..length)).unwrap_err().to_string(), "Truncated class file");
     }
 }
 

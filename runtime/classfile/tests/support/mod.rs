@@ -23,12 +23,17 @@ pub fn javac(source: &Path, into: &Path) {
     assert!(status.success(), "javac refused {}", source.display());
 }
 
-/// The classes of a source file in the crate's `tests` folder, in order of name.
-pub fn compile(file: &str) -> Vec<ClassFile> {
+/// The class files of a source file in the crate's `tests` folder.
+pub fn class_files(file: &str) -> Vec<Vec<u8>> {
     let folder = tempfile::tempdir().unwrap();
     javac(&test_file(file), folder.path());
-    let files = folder.path().read_dir().unwrap().map(|entry| std::fs::read(entry.unwrap().path()).unwrap());
-    let mut classes: Vec<_> = files.map(|bytes| ClassFile::parse(bytes.into()).unwrap()).collect();
+    folder.path().read_dir().unwrap().map(|entry| std::fs::read(entry.unwrap().path()).unwrap()).collect()
+}
+
+/// The same, parsed and in order of name.
+pub fn compile(file: &str) -> Vec<ClassFile> {
+    let mut classes: Vec<_> =
+        class_files(file).into_iter().map(|bytes| ClassFile::parse(bytes.into()).unwrap()).collect();
     classes.sort_by(|a, b| a.name().cmp(b.name()));
     classes
 }

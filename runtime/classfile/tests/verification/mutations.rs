@@ -18,9 +18,14 @@ fn class_files(folder: &Path) -> Vec<PathBuf> {
     paths.into_iter().flat_map(below).filter(|path| path.extension().is_some_and(|end| end == "class")).collect()
 }
 
+/// A valid class, and the file that it was parsed from.
+struct Original {
+    class: ClassFile,
+    whole: Vec<u8>,
+}
+
 /// Most bytes of a class are text, so this aims at its other parts in turn.
-fn choose_byte(class: &ClassFile, rng: &mut Rng) -> usize {
-    let whole = &class.bytes()[..];
+fn choose_byte(original @ Original { class, whole }: &Original, rng: &mut Rng) -> usize {
     let method = rng.choice(&class.methods);
     let code = method.and_then(|method| class.code(method));
     let part = match rng.u8(..16) {
@@ -30,13 +35,11 @@ fn choose_byte(class: &ClassFile, rng: &mut Rng) -> usize {
         11 => rng.choice(class.attributes().iter().collect::<Vec<_>>()).map(|attribute| attribute.data),
         _ => None,
     };
-    let part = part.filter(|part| !part.is_empty()).unwrap_or(whole);
-    let at = part.as_ptr().addr() - whole.as_ptr().addr() + rng.usize(..part.len());
-    if part.len() == whole.len() && whole[at].is_ascii_alphabetic() && rng.u8(..8) > 0 {
-        choose_byte(class, rng)
-    } else {
-        at
+    if let Some(part) = part.filter(|part| !part.is_empty()) {
+        return class.offset_of(part) + rng.usize(..part.len());
     }
+    let at = rng.usize(..whole.len());
+    if whole[at].is_ascii_alphabetic() && rng.u8(..8) > 0 { choose_byte(original, rng) } else { at }
 }
 
 /// Where the name of some attribute lies.
@@ -44,11 +47,11 @@ fn choose_attribute(class: &ClassFile, rng: &mut Rng) -> Option<usize> {
     let members = class.fields.iter().chain(&class.methods).map(|member| class.member_attributes(member));
     let bodies = class.methods.iter().filter_map(|method| Some(class.code(method)?.attributes));
     let all: Vec<_> = members.chain(bodies).chain([class.attributes()]).flat_map(Attributes::iter).collect();
-    Some(rng.choice(all)?.data.as_ptr().addr() - class.bytes().as_ptr().addr() - 6)
+    Some(class.offset_of(rng.choice(all)?.data) - 6)
 }
 
-fn damage(bytes: &mut [u8], class: &ClassFile, rng: &mut Rng) {
-    let at = choose_byte(class, rng);
+fn damage(bytes: &mut [u8], original @ Original { class, .. }: &Original, rng: &mut Rng) {
+    let at = choose_byte(original, rng);
     match (rng.u8(..16), choose_attribute(class, rng).zip(choose_attribute(class, rng))) {
         (0, Some((from, to))) => bytes.copy_within(from..from + 2, to),
         // A member's flags lie eight bytes before its first attribute.
@@ -56,24 +59,24 @@ fn damage(bytes: &mut [u8], class: &ClassFile, rng: &mut Rng) {
         (0..6, _) => bytes[at] = rng.u8(..),
         (6..9, _) => bytes[at] ^= 1 << rng.u8(..8),
         (9..12, _) => bytes[at] = bytes[at].wrapping_add_signed(rng.i8(-3..4)),
-        (12..14, _) => bytes[at] = bytes[choose_byte(class, rng)],
+        (12..14, _) => bytes[at] = bytes[choose_byte(original, rng)],
         _ => bytes.swap(at, at.saturating_sub(rng.usize(1..5))),
     }
 }
 
 /// Makes at most one fault: the reference verifies methods in no fixed order, so which of two it reports is chance.
-fn mutate(class: &ClassFile, reference: &mut Reference, rng: &mut Rng) -> Vec<u8> {
-    let mut bytes = class.bytes().to_vec();
+fn mutate(original: &Original, reference: &mut Reference, rng: &mut Rng) -> Vec<u8> {
+    let mut bytes = original.whole.clone();
     if rng.u8(..3) == 0 {
-        bytes[7] = rng.u16(Version::JAVA_1..=class.version.major) as u8;
+        bytes[7] = rng.u16(Version::JAVA_1..=original.class.version.major) as u8;
         if reference.ours(&bytes).outcome != "accepted" {
             if rng.u8(..8) == 0 {
                 return bytes;
             }
-            bytes[7] = class.bytes()[7];
+            bytes[7] = original.whole[7];
         }
     }
-    damage(&mut bytes, class, rng);
+    damage(&mut bytes, original, rng);
     bytes
 }
 
@@ -107,20 +110,22 @@ fn mutants_get_the_references_verdict() {
         },
         PathBuf::from,
     );
-    let read = |path| ClassFile::parse(std::fs::read(path).unwrap().into()).unwrap();
+    let read = |path| {
+        let whole = std::fs::read(path).unwrap();
+        Original { class: ClassFile::parse(whole.clone().into()).unwrap(), whole }
+    };
     let mut corpus: Vec<_> = class_files(&folder).into_iter().map(read).collect();
     let (mut reference, mut differences) = (Reference::start(&folder), Vec::new());
-    corpus.retain(|class| {
-        compare(class.bytes(), class.name(), &mut reference, &mut differences)
-            .is_some_and(|outcome| outcome == "accepted")
+    corpus.retain(|Original { class, whole }| {
+        compare(whole, class.name(), &mut reference, &mut differences).is_some_and(|outcome| outcome == "accepted")
     });
 
     let mut outcomes = BTreeMap::<String, usize>::new();
     let compared = (0..).filter_map(|seed| {
         let mut rng = Rng::with_seed(seed);
-        let class = rng.choice(&corpus).unwrap();
-        let mutant = mutate(class, &mut reference, &mut rng);
-        let label = format!("seed {seed}: {} as version {}", class.name(), mutant[7]);
+        let original = rng.choice(&corpus).unwrap();
+        let mutant = mutate(original, &mut reference, &mut rng);
+        let label = format!("seed {seed}: {} as version {}", original.class.name(), mutant[7]);
         compare(&mutant, &label, &mut reference, &mut differences)
     });
     compared.take(wanted).for_each(|outcome| *outcomes.entry(outcome).or_default() += 1);
