@@ -1,6 +1,5 @@
 //! A thread with only the fields that the protocols use.
 
-#[expect(dead_code, reason = "only the rest of the VM uses some of it")]
 #[path = "../../src/thread/safepoint.rs"]
 mod safepoint;
 #[expect(dead_code, reason = "only the rest of the VM uses some of it")]

@@ -12,10 +12,14 @@ use cortado_regcode::{Options, RegisterCode, TranslateError};
 use support::assembler::Assembler;
 
 /// A class whose only method is static and has the given body.
-fn assemble(descriptor: &str, source: &str) -> ClassFile {
+fn class_file(descriptor: &str, source: &str) -> Vec<u8> {
     Assembler::new(Version::JAVA_5, "Test", "java/lang/Object")
         .method(AccessFlags::STATIC, "test", descriptor, source)
-        .parse()
+        .bytes()
+}
+
+fn assemble(descriptor: &str, source: &str) -> ClassFile {
+    ClassFile::parse(class_file(descriptor, source).into()).unwrap()
 }
 
 fn translate(descriptor: &str, source: &str) -> Result<RegisterCode, TranslateError> {

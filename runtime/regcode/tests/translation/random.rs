@@ -5,7 +5,7 @@ use cortado_classfile::bytecode::{Comparison, Instruction, Op, Operator};
 use cortado_regcode::{Insn, InsnIndex, Liveness, Operand, Options, RegisterCode};
 use fastrand::Rng;
 
-use crate::{assemble, support, translate};
+use crate::{assemble, class_file, support, translate};
 
 /// Each statement with how many operands it needs and by how many it changes their number.
 const STATEMENTS: &[(&str, i32, i32)] = &[
@@ -165,11 +165,10 @@ fn fused_comparisons_agree_with_unfused_ones() {
 #[test]
 fn damaged_methods_give_an_error_or_well_formed_code() {
     let mut rng = Rng::with_seed(2);
-    let compiled = support::compile("translation/Samples.java").remove(0);
+    let compiled = support::class_files("translation/Samples.java").into_iter().max_by_key(Vec::len).unwrap();
     let mut refused = 0;
     for round in 0..6000 {
-        let original = if round % 4 == 0 { &compiled } else { &assemble("(IIII)I", &program(&mut rng)) };
-        let mut bytes = original.bytes().to_vec();
+        let mut bytes = if round % 4 == 0 { compiled.clone() } else { class_file("(IIII)I", &program(&mut rng)) };
         for _ in 0..rng.u8(1..4) {
             let at = rng.usize(..bytes.len());
             bytes[at] = rng.u8(..);
