@@ -68,3 +68,12 @@ fn a_program_that_fails_is_explained_and_one_that_is_missing_is_not() {
     assert_eq!((run.status, &*run.stdout), (Status::Exited(2), ""));
     assert!(run.stderr.contains("Could not find or load main class Mian"), "{run:?}");
 }
+
+#[test]
+fn an_endless_program_is_explained_up_to_the_time_out() {
+    let program = Program::compile("class Main { public static void main(String[] a) { while (true) {} } }");
+    // A machine may be so slow that the VM has not started by the first limit.
+    let mut runs = ["1", "10", "100"].into_iter().map(|limit| program.run(["explain", "--timeout", limit, "Main"]));
+    let run = runs.find(|run| run.stdout.contains("Main.main")).expect("no run was explained");
+    assert!(run.status == Status::Exited(1) && run.stdout.contains("timed out"), "{run:?}");
+}

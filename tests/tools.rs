@@ -19,7 +19,7 @@ fn run(line: &str) -> Run {
 #[test]
 fn each_tool_has_examples_and_completions() {
     let script = run("completions bash").succeeded().stdout;
-    for tool in ["bench", "diff", "explain"] {
+    for tool in ["bench", "diff", "explain", "inspect"] {
         assert!(run(&format!("{tool} --help")).succeeded().stdout.contains(&format!("Examples:\n  cortado {tool}")));
     }
     let mut bash = Command::new("bash");

@@ -1,18 +1,32 @@
 //! A progress bar on stderr. It shows only on a terminal, and leaves nothing behind.
 
 use std::io::{self, Write};
+use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::printable;
 
+/// Seldom enough not to disturb a program that is being timed.
+const TICK: Duration = Duration::from_millis(500);
+
 pub struct Progress(ProgressBar);
 
 impl Progress {
     pub fn new(steps: usize) -> Self {
-        let style = ProgressStyle::with_template("{bar:30} {pos}/{len} {elapsed:>3}  {wide_msg}");
-        let bar = ProgressBar::new(steps as u64).with_style(style.expect("the template is well formed"));
-        Self(bar.with_finish(ProgressFinish::AndClear))
+        Self::start(ProgressBar::new(steps as u64), "{bar:30} {pos}/{len} {elapsed:>3}  {wide_msg}")
+    }
+
+    /// For work whose steps cannot be counted beforehand.
+    pub fn spinner() -> Self {
+        Self::start(ProgressBar::new_spinner(), "{spinner} {elapsed:>3}  {wide_msg}")
+    }
+
+    fn start(bar: ProgressBar, template: &str) -> Self {
+        let style = ProgressStyle::with_template(template).expect("the template is well formed");
+        let bar = bar.with_style(style).with_finish(ProgressFinish::AndClear);
+        bar.enable_steady_tick(TICK);
+        Self(bar)
     }
 
     /// Says what is going on now.

@@ -21,6 +21,10 @@ and each method's bytecode beside its register code. It runs none of the class's
                           goes to stderr, and its exit status becomes this command's
   --json                  Print JSON
   options                 Those of a plain run, such as -cp (see cortado --help)
+
+Examples:
+  cortado inspect java.util.ArrayList                 a class of the JDK
+  cortado inspect -cp classes Point --after Main 10   one of yours, as a run has left it
 ";
 
 #[derive(Debug, PartialEq)]

@@ -18,8 +18,10 @@ Usage: cortado [options] CLASS [args...]
        cortado [options] FILE.java [args...]
        cortado bench ...    time the interpreter, the JIT and the reference JDK (see bench --help)
        cortado diff ...     compare behaviour with the reference JDK's (see diff --help)
-       cortado home         print a JAVA_HOME whose java is Cortado
+       cortado explain ...  say why a program is slow (see explain --help)
        cortado inspect ...  show a class as the VM has linked it (see inspect --help)
+       cortado home         print a JAVA_HOME whose java is Cortado
+       cortado completions  print a script for a shell (see completions --help)
 
 @FILE stands for the arguments in FILE. More options are read from JAVA_TOOL_OPTIONS and
 JDK_JAVA_OPTIONS before the command line, and from _JAVA_OPTIONS after it.

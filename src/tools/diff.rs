@@ -99,7 +99,7 @@ impl DiffArgs {
     }
 
     fn program(&self, comparison: &Comparison, javac: &Javac) -> Result<Report, ToolError> {
-        let (began, progress) = (Instant::now(), Progress::new(1));
+        let (began, progress) = (Instant::now(), Progress::spinner());
         let mut program = UserProgram::new("diff", &self.subject, javac)?;
         let subject = Subject { arguments: program.command_line(), folder: None };
         let verdict = comparison.run(&subject, |step| progress.show(&format!("{}: {step}", program.name)))?;

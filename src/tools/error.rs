@@ -36,7 +36,9 @@ pub enum ToolError {
     ReportOverProgram { path: PathBuf, extension: &'static str },
     #[error("cannot write {0}: {1}")]
     Unwritable(PathBuf, io::Error),
-    #[error("the program timed out, and its samples were lost. Give it less work, or raise --timeout")]
+    #[error(
+        "the program timed out and would not shut down, so its samples were lost. Give it less work, or raise --timeout"
+    )]
     ProgramTimedOut,
     #[error("the program left nothing to explain: {status}\n{stderr}")]
     NothingRecorded { status: Status, stderr: String },

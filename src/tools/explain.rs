@@ -3,24 +3,29 @@
 use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::Args;
 use cortado_explain::{Explanation, Sources};
 use cortado_harness::recording::{RECORD_SAMPLES, Recording};
-use cortado_harness::{Status, run};
+use cortado_harness::{Status, run_with_grace};
 use cortado_reports::Progress;
 
 use super::output::{ReportFile, print_json};
 use super::program::UserProgram;
 use super::{Conclusion, EngineArgs, ToolError, Toolchain};
 
+/// How long a program that has timed out gets, to shut down and hand over its samples.
+const GRACE: Duration = Duration::from_secs(10);
+
 const EXAMPLES: &str = "\
 Examples:
   cortado explain Prog.java 1000                   a source file and its argument
   cortado explain --html slow.html -jar app.jar    with a page that has a flame graph
   cortado explain --sources src -cp classes Main   with the text of the hot lines
+  cortado explain --timeout 20 Server.java         only its first 20 seconds
 
-The exit status is 0 if the program succeeded, 1 if it failed, and 2 for trouble.";
+The exit status is 0 if the program succeeded, 1 if it failed or timed out, and 2 for trouble.";
 
 /// Say why a program is slow: its hottest methods and lines, and what stood in the optimiser's way
 #[derive(Args)]
@@ -49,19 +54,19 @@ impl ExplainArgs {
     pub(super) fn run(self) -> Result<Conclusion, ToolError> {
         let Toolchain { cortado, javac, .. } = self.engines.toolchain()?;
         let page = ReportFile::check(self.html.as_deref(), "html")?;
-        let progress = Progress::new(1);
+        let progress = Progress::spinner();
         let program = UserProgram::new("explain", &self.program, &javac)?;
         progress.show(&format!("sampling {}", program.name));
         let folder = tempfile::tempdir()?;
         let file = folder.path().join("recording");
         let command = Recording::engine(&cortado, RECORD_SAMPLES, &file).command(program.command_line());
-        let outcome = run(command, self.engines.timeout)?;
+        let outcome = run_with_grace(command, self.engines.timeout, GRACE)?;
         drop(progress);
 
         let (status, stderr) = (outcome.status, outcome.stderr_excerpt());
         let recording = match Recording::read(&file) {
-            _ if status == Status::TimedOut => return Err(ToolError::ProgramTimedOut),
             Some(recording) if outcome.refusal_to_start().is_none() => recording,
+            _ if status == Status::TimedOut => return Err(ToolError::ProgramTimedOut),
             _ => return Err(ToolError::NothingRecorded { status, stderr }),
         };
         let sources = Sources([self.sources, program.folders].concat());
@@ -74,10 +79,11 @@ impl ExplainArgs {
         } else {
             write!(io::stdout(), "{}", explanation.screen(self.top))?;
         }
-        if status == Status::SUCCESS {
-            return Ok(Conclusion::Passed);
+        match status {
+            Status::SUCCESS => return Ok(Conclusion::Passed),
+            Status::TimedOut => writeln!(io::stderr(), "\nThe program was stopped at --timeout, before its end.")?,
+            _ => write!(io::stderr(), "\nThe program failed, with {status}\n{stderr}")?,
         }
-        write!(io::stderr(), "\nThe program failed, with {status}\n{stderr}")?;
         Ok(Conclusion::Failed)
     }
 }

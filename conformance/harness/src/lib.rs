@@ -12,7 +12,7 @@ use std::path::PathBuf;
 
 pub use engine::{Engine, shell_line};
 pub use javac::Javac;
-pub use process::{Outcome, Status, interrupt, run, stop_on_interrupt};
+pub use process::{Outcome, Status, interrupt, run, run_with_grace, stop_on_interrupt};
 
 /// Why a child gave no result.
 #[derive(Debug, thiserror::Error)]

@@ -120,7 +120,12 @@ pub fn interrupt() {
 }
 
 /// Runs `command` with no input, for at most `timeout`.
-pub fn run(mut command: Command, timeout: Duration) -> Result<Outcome, HarnessError> {
+pub fn run(command: Command, timeout: Duration) -> Result<Outcome, HarnessError> {
+    run_with_grace(command, timeout, Duration::ZERO)
+}
+
+/// As [`run`], but a child that times out is first asked to end, by `SIGTERM`, and has `grace` in which to do so.
+pub fn run_with_grace(mut command: Command, timeout: Duration, grace: Duration) -> Result<Outcome, HarnessError> {
     let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
     command.stdin(Stdio::null()).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?).process_group(0);
     let start = Instant::now();
@@ -150,6 +155,10 @@ pub fn run(mut command: Command, timeout: Duration) -> Result<Outcome, HarnessEr
         let elapsed = start.elapsed();
         if !matches!(overrun, Ok(None)) {
             descendants(pid).into_iter().for_each(|descendant| _ = kill_process(descendant, Signal::KILL));
+        }
+        if matches!(overrun, Ok(Some(Status::TimedOut))) && !grace.is_zero() {
+            let _ = kill_process(pid, Signal::TERM);
+            let _ = end.recv_timeout(grace);
         }
         // Either fails only if there is nothing left to kill. The second reaches a child that has left its group.
         let _ = kill_process_group(pid, Signal::KILL);
