@@ -98,6 +98,10 @@ impl ClassLibrary for OpenJdk {
         &*method.class.name == "java/lang/invoke/VarHandles" && builtin::find(method).is_some()
     }
 
+    fn inspects_frames_of(&self, method: MethodRef) -> bool {
+        reflect::access_control::is_privileged_frame(method)
+    }
+
     fn conflicting_defaults_are_abstract(&self) -> bool {
         self.dialect.conflicting_defaults_are_abstract
     }

@@ -25,4 +25,10 @@ pub struct Tuning {
     pub ignores_explicit_gc: bool,
     /// A `NullPointerException` does not say what was null.
     pub omits_null_details: bool,
+    /// The most frames in a stack trace, if not the usual number.
+    pub max_trace_depth: Option<usize>,
+    /// Exceptions record no stack trace.
+    pub omits_traces: bool,
+    /// Stack traces include the frames of lambdas and method handles.
+    pub shows_hidden_frames: bool,
 }

@@ -38,7 +38,7 @@ pub(crate) fn check_properties() {
     }
 }
 
-/// Makes `System.setSecurityManager` throw. The VM keeps no access control contexts, so a manager would allow anything.
+/// Makes `System.setSecurityManager` throw. The VM's own shortcuts, such as its linkers for lambdas, ask no manager.
 pub(crate) fn forbid_security_manager(thread: &Thread) -> Result<()> {
     const NEVER: i32 = 1;
     if dialect().has_security_manager {

@@ -7,6 +7,7 @@
 use std::sync::atomic::Ordering;
 
 use cortado_regcode::{Insn, InsnIndex};
+use cortado_runtime::class::Hints;
 use cortado_runtime::class::MethodCode;
 use cortado_runtime::events::Event;
 use cortado_runtime::profile::{Counter, Record};
@@ -116,7 +117,7 @@ impl Jit {
     fn wanted_tier(&self, policy: &mut Policy, door @ (method, header): Door) -> Option<Tier> {
         let retry_heat = policy.setbacks.get(&method).map_or(0, |setbacks| setbacks.retry_heat);
         let deserved = match heat(method) {
-            _ if self.options.excludes(method) => Tier::Interpreter,
+            _ if self.options.excludes(method) || method.hints().contains(Hints::INTERPRETED) => Tier::Interpreter,
             heat if heat >= OPTIMIZED_HEAT.max(retry_heat) && !self.options.baseline_only => Tier::Optimized,
             // Optimised code is about to come back, and the interpreter keeps the profile as well.
             _ if retry_heat > 0 && header.is_some() => Tier::Interpreter,

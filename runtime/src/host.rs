@@ -51,6 +51,9 @@ pub trait ClassLibrary: Sync {
     /// Whether a method that has bytecode is to run as a native method instead.
     fn replaces(&self, method: MethodRef) -> bool;
 
+    /// Whether the library reads a method's parameters off the stack, with [`Thread::reference_parameter`].
+    fn inspects_frames_of(&self, method: MethodRef) -> bool;
+
     /// Whether `invokeinterface` reports conflicting default methods as an `AbstractMethodError`, as the library's own
     /// VM does against JVMS 6.5.
     fn conflicting_defaults_are_abstract(&self) -> bool;

@@ -24,6 +24,10 @@ const MODULE_PROPERTIES: [&str; 9] = [
     "upgrade.path",
 ];
 
+/// Tags of HotSpot's log that start-up scripts commonly select, and that Cortado has no events for.
+const SILENT_TAGS: &str = "age aot cds codecache compilation ergo exceptions heap jfr jni metaspace module os pagesize \
+                           phases ref safepoint startuptime stringdedup thread tlab";
+
 /// Why an option's value is not taken.
 pub enum Refusal {
     /// It is not of the form described.
@@ -99,6 +103,12 @@ impl Settings {
             String::new()
         });
         self.add_compile_commands(&lines)
+    }
+
+    /// A command that HotSpot would run after a failure. Whoever counts on it should know that it will not be run.
+    pub fn ignore_command(&mut self, command: &OsStr) -> Outcome {
+        self.warnings.push(format!("Cortado will not run '{}' after a failure", command.display()));
+        Ok(())
     }
 
     pub fn set_property(&mut self, key: impl AsRef<OsStr>, value: impl AsRef<OsStr>) -> Outcome {
@@ -184,6 +194,7 @@ impl Settings {
                 // A threshold of warnings or errors asks for no events.
                 "all" if selector.ends_with("=warning") || selector.ends_with("=error") => *log = Log::default(),
                 "" | "all" | "disable" => *log = Log { jit: on, class: on, link: on, gc: on },
+                tag if SILENT_TAGS.split(' ').any(|silent| silent == tag) => {}
                 _ => return Err(Refusal::Expected("jit, class, link, gc or all, separated by commas")),
             }
         }
@@ -194,6 +205,7 @@ impl Settings {
         match text(topic)? {
             "" | "class" => self.options.log.class = true,
             "gc" => self.options.log.gc = true,
+            "jni" | "module" => {}
             _ => return Err(Refusal::Expected("-verbose:class or -verbose:gc")),
         }
         Ok(())

@@ -88,6 +88,15 @@ const PROGRAM: &[Declaration] = &[
         Joined("N", |s, value| s.set_property("java.lang.Integer.IntegerCache.high", size(value)?.to_string()))),
     option("ShowCodeDetailsInExceptionMessages", "with -, exceptions do not say what was null",
         Toggle(|s, on| s.options.tuning.omits_null_details = !on)),
+    option("-XX:MaxJavaStackTraceDepth=", "the most frames in a stack trace; 0 is no limit",
+        Joined("N", |s, value| {
+            let depth = count(value).map(|depth| if depth == 0 { usize::MAX } else { depth });
+            store(&mut s.options.tuning.max_trace_depth, depth)
+        })),
+    option("StackTraceInThrowable", "with -, exceptions record no stack trace",
+        Toggle(|s, on| s.options.tuning.omits_traces = !on)),
+    option("ShowHiddenFrames", "stack traces show the frames of lambdas and method handles",
+        Toggle(|s, on| s.options.tuning.shows_hidden_frames = on)),
     option("UseLibmIntrinsic", "with -, Math gives the results of StrictMath",
         Toggle(|s, on| s.options.strict_math = !on)),
     option("-Xshare:auto -Xshare:on", "use the start-up snapshot, or else make it (the default)",
@@ -179,6 +188,8 @@ const EXECUTION: &[Declaration] = &[
         Joined("FILE", |s, path| s.read_compile_commands(path))),
     option("-Xlog", "log on stderr: jit, class, link, gc or all, with commas",
         Qualified("TOPICS", |s, topics| s.log(topics))),
+    option("-Xloggc:", "the same as -Xlog:gc; no file is written",
+        Joined("FILE", |s, file| s.log(format!("gc:{}", file.display()).as_ref()))),
     option("-verbose", "the same for class or gc",
         Qualified("TOPIC", |s, topic| s.verbose(topic))),
     option("PrintCompilation", "the same as -Xlog:jit",
@@ -236,7 +247,9 @@ const ACCEPTED: &[Declaration] = &[
             ClassUnloading ClassUnloadingWithConcurrentMark ScavengeBeforeFullGC ShrinkHeapInSteps ZUncommit \
             G1UseAdaptiveIHOP AlwaysActAsServerClassMachine NeverActAsServerClassMachine UseSharedSpaces \
             BytecodeVerificationLocal BytecodeVerificationRemote VerifyMethodHandles VerifyDependencies \
-            DisplayVMOutput DisplayVMOutputToStderr CreateCoredumpOnCrash MaxFDLimit \
+            DisplayVMOutput DisplayVMOutputToStderr DisplayVMOutputToStdout CreateCoredumpOnCrash MaxFDLimit \
+            EnableContended ReduceSignalUsage UseSignalChaining CheckJNICalls ZProactive UseHugeTLBFS \
+            HeapDumpBeforeFullGC HeapDumpAfterFullGC ShowMessageBoxOnError ErrorFileToStderr ErrorFileToStdout \
             AutoCreateSharedArchive PrintWarnings UnlockDiagnosticVMOptions UnlockExperimentalVMOptions",
         "", Toggle(|_, _| {})),
     option("-XX:NewSize= -XX:NewRatio= -XX:SurvivorRatio= -XX:MaxTenuringThreshold= -XX:MinHeapSize= \
@@ -255,13 +268,20 @@ const ACCEPTED: &[Declaration] = &[
             -XX:G1RSetUpdatingPauseTimePercent= -XX:G1PeriodicGCInterval= -XX:MinMetaspaceFreeRatio= \
             -XX:MaxMetaspaceFreeRatio= -XX:LargePageSizeInBytes= -XX:ObjectAlignmentInBytes= \
             -XX:ContendedPaddingWidth= -XX:ThreadPriorityPolicy= -XX:GuaranteedSafepointInterval= \
+            -XX:NonNMethodCodeHeapSize= -XX:ProfiledCodeHeapSize= -XX:NonProfiledCodeHeapSize= \
+            -XX:G1ConcRefinementThreads= -XX:GCPauseIntervalMillis= -XX:ZUncommitDelay= -XX:MinTLABSize= \
+            -XX:StringDeduplicationAgeThreshold= -XX:MaxRAMFraction= -XX:MinRAMFraction= -XX:InitialRAMFraction= \
+            -XX:Tier3CompileThreshold= -XX:Tier3BackEdgeThreshold= -XX:Tier4BackEdgeThreshold= \
+            -XX:PerMethodRecompilationCutoff= -XX:BiasedLockingStartupDelay= -XX:TrimNativeHeapInterval= \
             -XX:CompilerThreadStackSize= -XX:VMThreadStackSize= -XX:ScavengeRootsInCode= -XX:hashCode=",
         "", Joined("N", |_, value| size(value).map(drop))),
     option("-XX:InitialRAMPercentage= -XX:MinRAMPercentage= -XX:CompileThresholdScaling= \
-            -XX:ShenandoahGCHeuristics= -XX:ShenandoahGCMode= \
+            -XX:ZCollectionInterval= -XX:ZAllocationSpikeTolerance= -XX:ShenandoahGCHeuristics= -XX:ShenandoahGCMode= \
             -XX:SharedArchiveFile= -XX:HeapDumpPath= -XX:ErrorFile= \
             -XX:NativeMemoryTracking= --illegal-access=",
         "", Joined("VALUE", |_, _| Ok(()))),
+    option("-XX:OnError= -XX:OnOutOfMemoryError=",
+        "", Joined("COMMAND", |s, command| s.ignore_command(command))),
     option("-XX:-FlightRecorder -XX:-EnableJVMCI -XX:-UseJVMCICompiler -XX:+DisableAttachMechanism \
             -XX:+EnableDynamicAgentLoading -XX:-EnableDynamicAgentLoading",
         "", Switch(|_| {})),

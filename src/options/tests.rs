@@ -173,6 +173,15 @@ fn tuning_flags_pass_and_unknown_ones_can_be_excused() {
 }
 
 #[test]
+fn the_flags_of_server_scripts_pass_with_a_warning_for_what_is_not_done() {
+    let line = "-Xlog:safepoint,os+thread=off -verbose:jni -Xloggc:gc.log -XX:OnOutOfMemoryError=restart Main";
+    let mut notes = Vec::new();
+    let request = parse(line.split(' ').map(OsString::from), &Environment::default(), |it| notes.push(it.to_owned()));
+    assert_eq!(launched(request).log, Log { gc: true, ..Log::default() });
+    assert!(matches!(&notes[..], [log, command] if log.contains("gc.log") && command.contains("restart")), "{notes:?}");
+}
+
+#[test]
 fn mistakes_are_explained() {
     for (line, part) in [
         ("-XX:+UseG1Gc Main", "Did you mean -XX:+UseG1GC?"),

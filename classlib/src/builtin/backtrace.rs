@@ -11,8 +11,9 @@ use smallvec::SmallVec;
 
 use super::natives;
 use crate::fields::{NamedFields, field};
+use crate::library;
 
-const MAX_DEPTH: usize = 1024;
+const USUAL_MAX_DEPTH: usize = 1024;
 /// What `StackTraceElement.lineNumber` holds when there is no line.
 const UNKNOWN_LINE: i32 = -1;
 const NATIVE_LINE: i32 = -2;
@@ -83,7 +84,11 @@ impl fmt::Display for Site {
 }
 
 pub(crate) fn is_hidden(frame: &JavaFrame) -> bool {
-    frame.method.hints().contains(Hints::HIDDEN)
+    frame.method.hints().contains(Hints::HIDDEN) && !library().settings.tuning.shows_hidden_frames
+}
+
+fn max_depth() -> usize {
+    library().settings.tuning.max_trace_depth.unwrap_or(USUAL_MAX_DEPTH)
 }
 
 /// The stack trace of a thread that is stopped. Its classes stay loaded until the current scope ends.
@@ -97,7 +102,7 @@ fn of_threads(thread: &Thread, objects: &[impl Into<Option<Local>> + Copy]) -> V
     thread.stop_world(|all| {
         let trace = |object: Option<Local>| {
             let found = all.iter().find(|other| object.is_some() && thread.scope(|| thread.object_of(other) == object));
-            found.into_iter().flat_map(|other| visible_sites(thread, other)).take(MAX_DEPTH).collect()
+            found.into_iter().flat_map(|other| visible_sites(thread, other)).take(max_depth()).collect()
         };
         objects.iter().map(|&object| trace(object.into())).collect()
     })
@@ -160,12 +165,15 @@ pub(crate) fn describe_all(thread: &Thread, backtrace: Option<Local>, elements: 
 natives! {
     "java/lang/Throwable" {
         fn fillInStackTrace(thread, this: Local) -> Result<Local> {
+            if library().settings.tuning.omits_traces {
+                return Ok(this);
+            }
             let is_own = |frame: &JavaFrame, name| this.is_instance_of(frame.method.class) && frame.method.name() == name;
             let frames = thread.java_frames().skip_while(|frame| is_own(frame, "fillInStackTrace"));
             let mut frames = frames.skip_while(|frame| is_own(frame, "<init>")).peekable();
             let mut backtrace: SmallVec<[i64; 32]> = frames.next_if(is_hidden).map(|_| 0).into_iter().collect();
             let start = backtrace.len();
-            backtrace.extend(frames.filter(|frame| !is_hidden(frame)).take(MAX_DEPTH).map(|frame| Site::of(frame).pack()));
+            backtrace.extend(frames.filter(|frame| !is_hidden(frame)).take(max_depth()).map(|frame| Site::of(frame).pack()));
             // With no room for its trace, the exception still matters more than the lack of memory.
             match record(thread, &backtrace) {
                 Ok(array) => {

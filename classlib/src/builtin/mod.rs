@@ -34,6 +34,7 @@ const TABLES: &[Table] = &[
     diagnostics::thread_management::NATIVES,
     invoke::member_name::NATIVES,
     properties::NATIVES,
+    reflect::access_control::NATIVES,
     reflect::array::NATIVES,
     reflect::call::NATIVES,
     reflect::callers::NATIVES,

@@ -1,11 +1,10 @@
-//! Who is calling: the natives that read classes and protection domains off the stack.
+//! Who is calling: the natives that read classes off the stack.
 
 use cortado_runtime::class::Hints;
 use cortado_runtime::{ClassRef, Local, MethodRef, Thread};
 
 use super::{class_array, optional_mirror};
 use crate::builtin::natives;
-use crate::fields::NamedFields;
 
 /// Whether the method only passes on a reflective or method-handle call, and so is nobody's caller.
 fn is_go_between(method: MethodRef) -> bool {
@@ -33,25 +32,6 @@ natives! {
         fn getClassContext(thread, _this: Local) -> Result<Local> {
             let classes: Vec<_> = callers(thread, 1).map(|method| Ok(method.class)).collect();
             class_array(thread, classes)
-        }
-    }
-
-    "java/security/AccessController" {
-        fn getProtectionDomain(thread, class: ClassRef) -> Result<Option<Local>> {
-            Ok(class.mirror(thread)?.field("protectionDomain").get(thread).reference())
-        }
-
-        fn ensureMaterializedForStackWalk(_thread, _object: Option<Local>) -> Result<()> {
-            Ok(())
-        }
-
-        // There is never a Security Manager, so all code counts as the system's, which null stands for.
-        fn getStackAccessControlContext(_thread) -> Result<Option<Local>> {
-            Ok(None)
-        }
-
-        fn getInheritedAccessControlContext(thread) -> Result<Option<Local>> {
-            Ok(thread.object().and_then(|object| object.field("inheritedAccessControlContext").get(thread).reference()))
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Core reflection: the natives through which a program looks at, defines and calls classes.
 
+pub(crate) mod access_control;
 pub(crate) mod array;
 pub(crate) mod boxing;
 pub(crate) mod call;

@@ -73,6 +73,8 @@ bitflags::bitflags! {
         const CALLER_SENSITIVE = 8;
         /// Part of a method handle's machinery, and so never anybody's caller.
         const LAMBDA_FORM = 16;
+        /// Never compiled, since the library looks into its frames. No annotation says this.
+        const INTERPRETED = 32;
     }
 }
 
@@ -212,7 +214,9 @@ impl Method {
             "Ljava/lang/invoke/LambdaForm$Compiled;" => Hints::LAMBDA_FORM,
             _ => Hints::empty(),
         };
-        hidden | self.class.defined().file.annotation_types(self.member()).map(hint).collect()
+        let is_inspected = vm().library.inspects_frames_of(self.as_meta());
+        let inspected = if is_inspected { Hints::INTERPRETED | Hints::DONT_INLINE } else { Hints::empty() };
+        hidden | inspected | self.class.defined().file.annotation_types(self.member()).map(hint).collect()
     }
 
     /// The method's code, if it has been translated.

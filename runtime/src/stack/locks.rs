@@ -47,7 +47,7 @@ impl Thread {
                     lock_registers(&code.register, frame.position()).into_iter().map(|reg| frame.root_in(reg));
                 held.extend(objects.flatten().filter(is_held).map(|object| (object, Some(depth))));
             }
-            depth += if let Frame::Compiled { site, .. } = frame { site.positions.len() } else { 1 };
+            depth += frame.count();
         }
         other.update_roots(|object| {
             if is_held(&object) && held.iter().all(|&(known, _)| known != object) {

@@ -1,11 +1,11 @@
 //! The stack walker. The thread must be the current one, or stopped.
 
-use cortado_regcode::InsnIndex;
+use cortado_regcode::{InsnIndex, Reg};
 
 use super::{Activation, Anchor, CompiledSite, Exit, FrameRecord, Tier};
 use crate::interp::{self, Register};
 use crate::object::ObjRef;
-use crate::{MethodRef, Thread, vm};
+use crate::{Local, MethodRef, Thread, vm};
 
 /// One method's frame as Java sees it, whether or not it was inlined.
 #[derive(Clone, Copy)]
@@ -27,6 +27,13 @@ pub(super) enum Frame {
     Interpreted(interp::Frame),
     Compiled { site: &'static CompiledSite, stack_pointer: usize },
     Native(MethodRef),
+}
+
+impl Frame {
+    /// How many Java frames it stands for.
+    pub fn count(self) -> usize {
+        if let Self::Compiled { site, .. } = self { site.positions.len() } else { 1 }
+    }
 }
 
 struct Frames {
@@ -93,6 +100,15 @@ impl Thread {
             let inlined = inlined.iter().map(|&(method, position)| (method, Some(position)));
             single.into_iter().chain(inlined).map(move |(method, position)| JavaFrame { method, position, tier })
         })
+    }
+
+    /// The object in a parameter of the frame at `depth` in [`java_frames`](Self::java_frames), provided that the
+    /// frame is interpreted and the parameter is still live.
+    pub fn reference_parameter(&self, depth: usize, index: u16) -> Option<Local> {
+        match self.frames().flat_map(|frame| std::iter::repeat_n(frame, frame.count())).nth(depth)? {
+            Frame::Interpreted(frame) => frame.root_in(Reg(index)).map(|object| self.root(object)),
+            _ => None,
+        }
     }
 
     /// Where each of the thread's compiled frames is waiting.
