@@ -2,13 +2,14 @@
 //!
 //! The process is lost by then, so the handler does what a handler should not, and a second fault ends it at once.
 
+use std::backtrace::Backtrace;
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::mem::zeroed;
 
 use cortado_runtime::Thread;
 
-use crate::arch;
 use crate::builtin::backtrace::Site;
+use crate::{arch, library};
 
 const FAULTS: [(c_int, &str); 4] =
     [(libc::SIGSEGV, "SIGSEGV"), (libc::SIGBUS, "SIGBUS"), (libc::SIGILL, "SIGILL"), (libc::SIGFPE, "SIGFPE")];
@@ -17,10 +18,11 @@ const MAX_FRAMES: usize = 32;
 const SECONDS_TO_REPORT: u32 = 5;
 
 pub(crate) fn report_crashes() {
+    std::panic::set_hook(Box::new(|panic| report(format_args!("{panic}"), None)));
     // SAFETY: zeros are a valid `sigaction`, and the handler takes what `SA_SIGINFO` passes.
     unsafe {
         let mut action: libc::sigaction = zeroed();
-        action.sa_sigaction = report as *const () as usize;
+        action.sa_sigaction = report_signal as *const () as usize;
         action.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK | libc::SA_RESETHAND;
         FAULTS.iter().for_each(|&(signal, _)| _ = libc::sigaction(signal, &action, std::ptr::null_mut()));
     }
@@ -40,22 +42,26 @@ fn locate(code: usize) -> String {
     }
 }
 
-extern "C" fn report(signal: c_int, details: &libc::siginfo_t, context: &libc::ucontext_t) {
+extern "C" fn report_signal(signal: c_int, details: &libc::siginfo_t, context: &libc::ucontext_t) {
     let name = FAULTS.iter().find(|fault| fault.0 == signal).map_or("a signal", |fault| fault.1);
-    // SAFETY: all of these signals come with an address, and `alarm` has no preconditions.
-    let address = unsafe {
-        libc::alarm(SECONDS_TO_REPORT);
-        details.si_addr()
-    };
-    let thread = std::thread::current();
-    eprintln!(
-        "Error: Cortado crashed with {name} at address {address:p} in thread \"{}\"",
-        thread.name().unwrap_or("?")
-    );
-    eprintln!("Instruction: {}", locate(arch::program_counter(context)).trim_end());
+    // SAFETY: all of these signals come with an address.
+    let address = unsafe { details.si_addr() };
+    report(format_args!("crashed with {name} at address {address:p}"), Some(arch::program_counter(context)));
+}
+
+fn report(cause: std::fmt::Arguments, instruction: Option<usize>) -> ! {
+    // SAFETY: `alarm` has no preconditions.
+    unsafe { libc::alarm(SECONDS_TO_REPORT) };
+    eprintln!("Error: Cortado {cause} in thread \"{}\"", std::thread::current().name().unwrap_or("?"));
+    eprintln!("Version: {} on JDK {}", env!("CARGO_PKG_VERSION"), library().jdk.version());
+    instruction.inspect(|&address| eprintln!("Instruction: {}", locate(address).trim_end()));
     Thread::try_with_current(|thread| {
         eprintln!("Last known Java frames:");
-        thread.java_frames().take(MAX_FRAMES).for_each(|frame| eprintln!("\tat {}", Site::of(frame)));
+        thread.java_frames().take(MAX_FRAMES).for_each(|frame| eprintln!("\tat {} [{}]", Site::of(frame), frame.tier));
     });
+    // A signal's own stack is too small for reading symbols.
+    if instruction.is_none() {
+        eprintln!("Native frames:\n{}", Backtrace::force_capture());
+    }
     std::process::abort();
 }
