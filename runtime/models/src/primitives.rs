@@ -50,23 +50,44 @@ macro_rules! sequentially_consistent {
 
 sequentially_consistent!(AtomicBool: bool, AtomicU8: u8, AtomicUsize: usize);
 
+/// loom's own `try_lock` blocks if another thread takes the lock first. So the two plain fields, which loom does not
+/// see, settle that race.
 #[derive(Default)]
-pub struct Mutex<T>(loom::sync::Mutex<T>);
+pub struct Mutex<T> {
+    inner: loom::sync::Mutex<T>,
+    /// The threads that hold the lock or want it.
+    users: std::sync::atomic::AtomicU32,
+    is_promised: std::sync::atomic::AtomicBool,
+}
 
 /// Empty only during a wait.
-pub struct MutexGuard<'a, T>(Option<loom::sync::MutexGuard<'a, T>>);
+pub struct MutexGuard<'a, T>(Option<loom::sync::MutexGuard<'a, T>>, &'a Mutex<T>);
 
 impl<T> Mutex<T> {
     pub fn new(value: T) -> Self {
-        Self(loom::sync::Mutex::new(value))
+        Self { inner: loom::sync::Mutex::new(value), users: 0.into(), is_promised: false.into() }
     }
 
     pub fn lock(&self) -> MutexGuard<'_, T> {
-        MutexGuard(self.0.lock().ok())
+        self.users.fetch_add(1, Ordering::Relaxed);
+        while self.is_promised.load(Ordering::Relaxed) {
+            yield_now();
+        }
+        MutexGuard(self.inner.lock().ok(), self)
     }
 
     pub fn try_lock(&self) -> Option<MutexGuard<'_, T>> {
-        self.0.try_lock().ok().map(|guard| MutexGuard(Some(guard)))
+        self.users.compare_exchange(0, 1, Ordering::Relaxed, Ordering::Relaxed).ok()?;
+        self.is_promised.store(true, Ordering::Relaxed);
+        let guard = MutexGuard(self.inner.lock().ok(), self);
+        self.is_promised.store(false, Ordering::Relaxed);
+        Some(guard)
+    }
+}
+
+impl<T> Drop for MutexGuard<'_, T> {
+    fn drop(&mut self) {
+        self.1.users.fetch_sub(1, Ordering::Relaxed);
     }
 }
 
@@ -103,7 +124,9 @@ impl Condvar {
     }
 
     /// The time is always up. A signal that would have come in time is one that came before the call.
-    pub fn wait_while_until<T>(&self, _: &mut MutexGuard<T>, _: impl FnMut(&mut T) -> bool, _: Instant) {}
+    pub fn wait_while_until<T>(&self, _: &mut MutexGuard<T>, _: impl FnMut(&mut T) -> bool, _: Instant) -> bool {
+        true
+    }
 
     pub fn notify_one(&self) {
         self.0.notify_one();
