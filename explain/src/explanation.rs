@@ -228,7 +228,7 @@ fn causes(recording: &Recording, obstacles: &Tally<usize>, share: impl Fn(u64) -
             }
         }
     }
-    causes.sort_by(|(one, _), (other, _)| other.share.total_cmp(&one.share));
+    causes.sort_by(|(one, few), (other, many)| other.share.total_cmp(&one.share).then(many.cmp(few)));
     let worded = |(cause, times): (Cause, usize)| match times {
         0 => cause,
         1 => Cause { text: format!("deoptimised: {}", cause.text), ..cause },
