@@ -43,6 +43,8 @@ pub const POLLS: Pass = Pass { name: "polls", run: loops::polls::run };
 pub const IF_CONVERSION: Pass = Pass { name: "if-conversion", run: |graph, _| if_conversion::run(graph) };
 /// Runs the iterations of a loop over arrays in the lanes of vectors.
 pub const VECTORIZATION: Pass = Pass { name: "vectorization", run: loops::vectorization::run };
+/// Runs the inner loops of several outer iterations together.
+pub const INTERLEAVING: Pass = Pass { name: "interleaving", run: loops::interleaving::run };
 /// Divides by loop invariants through multiplication.
 pub const DIVISION: Pass = Pass { name: "division", run: loops::division::run };
 /// Runs several iterations of a counted loop for one test and one poll.
@@ -79,6 +81,7 @@ pub const OPTIMIZED: &[Pass] = &[
     CLEAN_UP,
     IF_CONVERSION,
     DIVISION,
+    INTERLEAVING,
     VECTORIZATION,
     UNROLLING,
     ROTATION,

@@ -206,6 +206,7 @@ impl<'a> Simplifier<'a> {
     fn fold(&mut self, node: &mut Node) -> Option<Value> {
         let object = node.args.first().and_then(|&first| self.graph.known_object(first));
         match node.op {
+            Op::Copy => Some(node.args[0]),
             Op::Unary(op) => self.fold_unary(op, node.args[0]),
             Op::Binary(op) => self.fold_binary(op, &mut node.args),
             Op::Select(mut test) => {

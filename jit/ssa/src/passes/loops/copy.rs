@@ -69,6 +69,11 @@ impl Copier {
         Iteration { blocks }
     }
 
+    /// The copy of `value` that one of the blocks has.
+    pub fn copy_of(&self, mut blocks: impl Iterator<Item = Block>, value: Value) -> Value {
+        *blocks.find_map(|block| self.versions.get(&(block, value))).expect("the value's block has been copied")
+    }
+
     /// Leaves parameters that have only one value, for the clean-up.
     fn finish(mut self, graph: &mut Graph) {
         split_critical_edges(graph);

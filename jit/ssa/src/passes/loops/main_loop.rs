@@ -4,11 +4,14 @@
 
 use BinaryOp::*;
 
-use super::copy::{drop_marks, header_marks};
-use super::induction::Counter;
+use super::copy::{Copier, Iteration, drop_marks, header_marks};
+use super::induction::{Counter, Place};
 use super::preheader::Preheader;
 use super::region::{Region, forwarder};
-use crate::{BinaryOp, Block, Condition, End, Graph, Kind, Op, Simplifier, Test, UnaryOp, Value};
+use crate::{Args, BinaryOp, Block, Condition, End, Graph, Kind, Op, Simplifier, Test, UnaryOp, Value};
+
+/// The part of its iterations that is guessed to be left to the original, if the main loop may give up.
+const FALLBACK_SHARE: f32 = 0.2;
 
 pub struct MainLoop {
     /// The header, which has the same parameters as the original's.
@@ -17,6 +20,8 @@ pub struct MainLoop {
     pub share: f32,
     /// The same for what is left to the original.
     remainder: f32,
+    /// The original's test.
+    place: Place,
     /// The body runs if `value condition limit`.
     value: Value,
     condition: Condition,
@@ -63,7 +68,7 @@ impl MainLoop {
         }
         let value = out.with_integer(IAdd, out.graph[head].params[position], offset);
         out.enter(region.preheader);
-        let mut main = Self { head, share, remainder, value, condition, limit, edge, ends_soon };
+        let mut main = Self { head, share, remainder, place: counter.place, value, condition, limit, edge, ends_soon };
         main.only_if(out, moving.step, condition.swapped());
         Some(main)
     }
@@ -73,6 +78,25 @@ impl MainLoop {
         let args = [value, out.graph.int(0), self.limit, out.graph.int(self.edge)];
         let limit = out.add(Op::Select(Test::Compare(Kind::Int, condition)), &args, Some(Kind::Int));
         self.ends_soon &= std::mem::replace(&mut self.limit, limit) == limit;
+    }
+
+    /// Allows for a body that jumps to the original's header at any time.
+    pub fn may_give_up(&mut self) {
+        (self.ends_soon, self.remainder) = (false, self.remainder.max(FALLBACK_SHARE));
+    }
+
+    /// Copies the original's blocks, without its test and poll, as a part of the body that goes on to `next`.
+    pub fn copy_iteration(&self, graph: &mut Graph, region: &Region, copier: &mut Copier, next: Block) -> Iteration {
+        let mut omitted = header_marks(graph, region.header);
+        if let Place::Guard { guard, .. } = self.place {
+            omitted.push(guard);
+        }
+        let iteration = copier.iteration(graph, region, self.share, &omitted);
+        iteration.continue_at(graph, region, next);
+        if let Place::Branch { block, stay } = self.place {
+            graph[iteration.blocks[&block]].end = End::jump(iteration.blocks[&stay], Args::new());
+        }
+        iteration
     }
 
     /// `body` takes the header's parameters, and its paths lead back to `head`.

@@ -8,6 +8,7 @@ mod copy;
 pub mod division;
 pub mod hoisting;
 mod induction;
+pub mod interleaving;
 mod main_loop;
 pub mod polls;
 mod preheader;

@@ -6,10 +6,10 @@ use super::preheader::{Preheader, Requirement};
 use super::region::{Region, for_each_loop};
 use crate::{BinaryOp, Condition, Graph, Op, Reason, Vm};
 
-/// The most nodes that a loop may run without a poll: under a millisecond even if one in eight misses every cache.
-const MAX_UNPOLLED_COST: usize = 1 << 16;
+/// The most nodes that a loop may run without a poll: under a millisecond even if one in thirty misses every cache.
+const MAX_UNPOLLED_COST: usize = 1 << 18;
 /// How many times longer than its average a loop is guessed to be at most.
-const MARGIN: f32 = 16.0;
+const MARGIN: f32 = 8.0;
 
 pub fn run(graph: &mut Graph, vm: &dyn Vm) {
     for_each_loop(graph, |graph, region| {

@@ -74,7 +74,13 @@ pub fn forwarder(graph: &mut Graph, target: Block, frequency: f32) -> Block {
     block
 }
 
-impl Region<'_> {
+impl<'a> Region<'a> {
+    /// The one loop inside this one, if there is exactly one at any depth.
+    pub fn only_inner_loop(&self) -> Option<&'a Loop> {
+        let mut inner = self.blocks().skip(1).filter_map(|block| self.loops.headed_by(block));
+        inner.next().filter(|_| inner.next().is_none())
+    }
+
     pub fn blocks(&self) -> impl Iterator<Item = Block> {
         self.natural.blocks.iter().copied()
     }
@@ -103,9 +109,13 @@ impl Region<'_> {
         targets.iter().position(|&target| !self.contains(target)).map(|leaving| 1 - leaving)
     }
 
-    /// The number of nodes and branches, if the loop is innermost and copies of it would be cheap: it has no call,
-    /// allocation, exception handler or vector.
+    /// The number of nodes and branches, if the loop is innermost and copies of it would be cheap.
     pub fn copying_cost(&self, graph: &Graph) -> Option<usize> {
+        self.is_innermost.then(|| self.cost_without_calls(graph))?
+    }
+
+    /// The number of nodes and branches, if there is no call, allocation, exception handler or vector among them.
+    pub fn cost_without_calls(&self, graph: &Graph) -> Option<usize> {
         let block_cost = |block: Block| {
             let mut ops = graph[block].nodes.iter().map(|&node| graph[node].op);
             ops.try_fold(graph[block].end.targets.len().saturating_sub(1), |cost, op| match op {
@@ -114,6 +124,6 @@ impl Region<'_> {
                 _ => (!op.is_safepoint()).then_some(cost + 1),
             })
         };
-        self.is_innermost.then(|| self.blocks().map(block_cost).sum())?
+        self.blocks().map(block_cost).sum()
     }
 }

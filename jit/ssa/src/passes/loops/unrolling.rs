@@ -3,11 +3,10 @@
 //! The copies run in the order that the iterations would have, with every guard and exit but the counter's test.
 
 use super::copy::{Copier, header_marks, transform_loops};
-use super::induction::Place;
 use super::main_loop::MainLoop;
 use super::preheader::Preheader;
 use super::region::Region;
-use crate::{Args, End, Graph, Op, Reason, Value, Vm};
+use crate::{Graph, Op, Reason, Value, Vm};
 
 /// The most nodes that replace a loop with a constant number of iterations, and the most iterations.
 const MAX_FLAT_COST: i64 = 160;
@@ -71,20 +70,9 @@ pub fn unroll(graph: &mut Graph, vm: &dyn Vm) {
         let factor = FACTORS.into_iter().find(|&factor| repays(factor))?;
         let main = MainLoop::new(&mut front, region, counter, factor)?;
 
-        let mut omitted = header_marks(graph, region.header);
-        if let Place::Guard { guard, .. } = counter.place {
-            omitted.push(guard);
-        }
-        let mut next = main.head;
-        for _ in 0..factor {
-            let iteration = copier.iteration(graph, region, main.share, &omitted);
-            iteration.continue_at(graph, region, next);
-            if let Place::Branch { block, stay } = counter.place {
-                graph[iteration.blocks[&block]].end = End::jump(iteration.blocks[&stay], Args::new());
-            }
-            next = iteration.blocks[&region.header];
-        }
-        main.connect(graph, region, next);
+        let copy = |next, _| main.copy_iteration(graph, region, copier, next).blocks[&region.header];
+        let body = (0..factor).fold(main.head, copy);
+        main.connect(graph, region, body);
         Some(())
     });
 }

@@ -114,8 +114,58 @@ fn element_wise_program(rng: &mut Rng) -> String {
     )
 }
 
-/// Checks programs from a generator, and says how many of them come to contain `word`.
-fn compare(count: u64, generate: fn(&mut Rng) -> String, word: &str) -> usize {
+/// A loop that stores what an inner one has computed from arrays, which may be the same as its target.
+fn nested_sum_program(rng: &mut Rng) -> String {
+    let (source, target) = (pick(rng, &["a", "b"]), pick(rng, &["a", "b", "log"]));
+    let (first, limit) = (pick(rng, &["0", "0", "m", "row"]), pick(rng, &["size", "size", "n", "row", "seed"]));
+    let (index, slot) = (pick(rng, &["IAdd i, 0", "IAdd i, row", "IAnd sum, 3"]), pick(rng, &["row", "row", "0"]));
+    let start = pick(rng, &["IAdd row, 0", "IAdd seed, 1", "IAdd s, 0", "IAdd total, 1"]);
+    let early_exit = "Branch Ne element, k -> on -> exit\nexit x9:\nJump i -> store\non x3900:";
+    let stop = pick(rng, &["", early_exit, "Guard(throw) Ne element, k"]);
+    format!(
+        "entry(a: Int[]!, b: Ref, log: Int[]!, m: Int, n: Int, k: Int, s: Int, size: Int):
+            Guard(throw) Ne b, null
+            Jump 0, 0 -> outer
+        outer(row: Int, total: Int) x40:
+            Checkpoint [a, b, log, m, n, k, s, size, row, total]
+            Branch Lt row, size -> enter -> done
+        enter x39:
+            rows = Length a
+            Guard(throw) Below row, rows
+            seed = LoadElement(Int) a, row
+            start = {start}
+            Jump {first}, start -> head
+        head(i: Int, sum: Int) x4000:
+            Checkpoint [a, b, log, m, n, k, s, size, row, total, seed, i, sum]
+            Poll
+            Branch Lt i, {limit} -> body -> leave
+        body x3960:
+            index = {index}
+            length = Length {source}
+            Guard(throw) Below index, length
+            Guard(throw) Below i, 60
+            element = LoadElement(Int) {source}, index
+            {stop}
+            product = IMul sum, 31
+            result = IAdd product, element
+            next = IAdd i, 1
+            Jump next, result -> head
+        leave x30:
+            Jump sum -> store
+        store(value: Int) x39:
+            room = Length {target}
+            Guard(throw) Below {slot}, room
+            StoreElement(Int) {target}, {slot}, value
+            later = IAdd row, 1
+            more = IXor total, value
+            Jump later, more -> outer
+        done:
+            Return total"
+    )
+}
+
+/// Checks programs from a generator, and says how many of them print as changed.
+fn compare(count: u64, generate: fn(&mut Rng) -> String, has_changed: impl Fn(&str) -> bool) -> usize {
     let check = |seed| {
         let rng = &mut Rng::with_seed(seed);
         let text = generate(rng);
@@ -145,17 +195,22 @@ fn compare(count: u64, generate: fn(&mut Rng) -> String, word: &str) -> usize {
         }
         graph.print(&vm)
     };
-    (0..count).map(check).filter(|printed| printed.contains(word)).count()
+    (0..count).map(check).filter(|printed| has_changed(printed)).count()
 }
 
 #[test]
 fn nested_loops_keep_their_meaning() {
-    assert!(compare(600, program, "loop-range") > 100);
+    assert!(compare(600, program, |graph| graph.contains("loop-range")) > 100);
 }
 
 #[test]
 fn vector_loops_keep_their_meaning() {
-    assert!(compare(300, element_wise_program, "Vector") > 100);
+    assert!(compare(300, element_wise_program, |graph| graph.contains("Vector")) > 100);
+}
+
+#[test]
+fn interleaved_loops_keep_their_meaning() {
+    assert!(compare(400, nested_sum_program, |graph| graph.matches("StoreElement").count() >= 5) > 60);
 }
 
 #[test]
