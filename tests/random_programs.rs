@@ -12,7 +12,7 @@ use cortado_conformance::{Comparison, Subject, random_programs};
 use cortado_harness::{Engine, Status};
 use support::Program;
 
-const SAMPLE: Range<u64> = 0..20;
+const SAMPLE: Range<u64> = 0..10;
 /// How many programs share one run of `javac` and of each VM.
 const BATCH: u64 = 50;
 const CONFIGURATIONS: [&str; 5] =

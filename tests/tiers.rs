@@ -21,6 +21,11 @@ class Log {
         return Files.readString(Path.of("events")).contains(text);
     }
 
+    /// The compiler turns its first requests down.
+    static void startCompiler() throws Exception {
+        for (long i = 1; i % 100_000 != 0 || !has("[jit] compiled"); i++) {}
+    }
+
     static void mark(String name) {
         System.err.println("[mark] " + name);
     }
@@ -79,6 +84,7 @@ fn warmed(members: &str, then: &str) -> String {
             {members}
 
             public static void main(String[] args) throws Exception {{
+                Log.startCompiler();
                 for (int i = 0; i < 1500; i++) visit(false);
                 while (!Log.has("compiled baseline Main.visit")) Thread.sleep(5);
                 Log.mark("warm");
@@ -263,4 +269,26 @@ fn compile_commands_keep_methods_out_of_the_compiler_and_of_their_callers() {
         [false, true]
     );
     assert_eq!(optimized(&["-XX:CompileCommand=dontinline,Main::excluded"]), [true, false]);
+}
+
+#[test]
+fn a_blackhole_keeps_its_argument_and_an_inline_command_overrides_size() {
+    let program = Program::compile(&format!(
+        r#"
+        public class Main {{
+            static void consume(long value) {{}}
+            static int large(int x) {{ {} return x; }}
+            static int caller(int x) {{ consume(Long.reverseBytes(x)); return large(x); }}
+            public static void main(String[] args) {{ for (int i = 0; i < 20_000; i++) caller(i); }}
+        }}"#,
+        "x = x * 31 + (x >> 3);".repeat(100)
+    ));
+    let final_ir = |command: &str| {
+        let log = program.run([command, "-Xbatch", "-XX:PrintIR=optimized Main.caller", "Main"]).succeeded().stderr;
+        let ir = log.rsplit_once(" after ").expect("the caller is optimised").1;
+        ["ReverseBytes", "Call"].map(|operation| ir.contains(operation))
+    };
+    assert_eq!(final_ir("-XX:CompileCommand=quiet"), [false, true]);
+    assert_eq!(final_ir("-XX:CompileCommand=blackhole,Main::consume"), [true, true]);
+    assert_eq!(final_ir("-XX:CompileCommand=inline,Main::large"), [false, false]);
 }

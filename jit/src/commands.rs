@@ -3,12 +3,16 @@
 //! A command is an action and a pattern: `dontinline,java/lang/String.index*` or `inline java.lang.String::charAt`.
 //! The class and the method may each start and end with `*`, and the start of a descriptor may follow.
 
+use cortado_regcode::Insn;
 use cortado_runtime::MethodRef;
+use cortado_runtime::class::MethodCode;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Action {
     Inline,
     DontInline,
+    /// A call of an empty static method only forces its arguments to be computed.
+    Blackhole,
     Exclude,
     /// Excludes every method that no such command matches.
     CompileOnly,
@@ -39,8 +43,8 @@ impl CompileCommand {
         let action = match words.next().map(str::to_ascii_lowercase).as_deref() {
             None | Some("quiet") => return Ok(None),
             Some("inline") => Action::Inline,
-            // A blackhole is an empty method whose arguments must be computed all the same, as they are for a call.
-            Some("dontinline" | "blackhole") => Action::DontInline,
+            Some("blackhole") => Action::Blackhole,
+            Some("dontinline") => Action::DontInline,
             Some("exclude") => Action::Exclude,
             Some("compileonly") => Action::CompileOnly,
             Some(_) => return Err(CommandError::Action),
@@ -84,6 +88,11 @@ impl crate::Options {
 
     pub(crate) fn forbids_inlining(&self, method: MethodRef) -> bool {
         self.says(Action::DontInline, method) || self.says(Action::Exclude, method)
+    }
+
+    pub(crate) fn is_blackhole(&self, method: MethodRef) -> bool {
+        let is_empty = |code: &MethodCode| *code.register.insns == [Insn::Return { value: None }];
+        self.says(Action::Blackhole, method) && method.is_static() && method.code().is_some_and(is_empty)
     }
 
     pub(crate) fn forces_inlining(&self, method: MethodRef) -> bool {

@@ -163,6 +163,13 @@ impl<'a> Queries<'a> {
         Some(Boxing { field: field_info(class.field_named("value")?), cache, lowest })
     }
 
+    /// The present value of the field, if it is the target of a `CallSite`.
+    pub fn call_site_target(&self, site: ObjectId, field: FieldRef) -> Option<Constant> {
+        let is_target = &*field.class.name == "java/lang/invoke/CallSite" && field.name() == "target";
+        (is_target && self.is_subtype(self.class_of(site), class_id(field.class)))
+            .then(|| self.in_vm(|thread| self.constant(field.of(self.local(site)).get(thread), false)))
+    }
+
     pub fn link_through(&self, linker: Linker, carrier: ObjectId) -> LinkedCall {
         // SAFETY: the JDK passes a linker a resolved carrier of the right class.
         self.in_vm(|_| unsafe { LinkedCall::of_linker(linker, self.local(carrier).raw()) })

@@ -1,6 +1,7 @@
 //! Native methods written in Rust. They take precedence over JNI, and are several times cheaper to call.
 
 pub(crate) mod backtrace;
+mod checksum;
 mod memory;
 mod object;
 mod reference;
@@ -20,6 +21,7 @@ use crate::{diagnostics, invoke, properties, reflect};
 
 const TABLES: &[Table] = &[
     backtrace::NATIVES,
+    checksum::NATIVES,
     memory::NATIVES,
     object::NATIVES,
     reference::NATIVES,

@@ -14,8 +14,9 @@ pub const REORDERS_STORES: bool = false;
 /// The general registers by their number in instructions. Only the callee-saved ones are filled in.
 pub type SavedRegisters = [u64; 16];
 
-/// `call_routine(routine, a, b, c)` calls `routine(thread, a, b, c, frame record)` and leaves the result in the
-/// thread's first scratch word. It preserves every register, so the code around a slow path pays nothing for it.
+/// With a routine and its operands in the thread's scratch words, this calls `routine(thread, a, b, c, frame record)`
+/// and leaves the result in the first word. It takes and changes no register, so the code around a slow path is
+/// allocated as if that were not there.
 macro_rules! routine_stub {
     ($(#[$doc:meta])* $name:ident, $($on_return:literal,)* ; $($operands:tt)*) => {
         $(#[$doc])*
@@ -32,10 +33,12 @@ macro_rules! routine_stub {
                 "movaps [rsp + 16 * \\n], xmm\\n",
                 ".endr",
                 "mov [r15 + {exit}], rbp",
-                "mov rax, rdi",
                 "mov rdi, r15",
+                "mov rsi, [r15 + {scratch} + 8]",
+                "mov rdx, [r15 + {scratch} + 16]",
+                "mov rcx, [r15 + {scratch} + 24]",
                 "mov r8, rbp",
-                "call rax",
+                "call [r15 + {scratch}]",
                 "mov [r15 + {scratch}], rax",
                 $($on_return,)*
                 ".irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15",

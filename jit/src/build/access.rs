@@ -247,7 +247,18 @@ impl Builder<'_> {
                 return done(path);
             }
             let ty = self.queries.declared_type(field.class, field.descriptor());
-            return giving(path, self.out.add_typed(Op::Load(info), &args, Some(storage.kind()), ty));
+            let loaded = self.out.add_typed(Op::Load(info), &args, Some(storage.kind()), ty);
+            let site = object.and_then(|object| self.out.graph.known_object(object));
+            let target = site.filter(|_| self.may_assume(scope, Reason::ChangedTarget));
+            let Some(target) = target.and_then(|site| self.queries.call_site_target(site, field)) else {
+                return giving(path, loaded);
+            };
+            // A known target can be inlined.
+            let (target, is_same) = (self.out.constant(Kind::Ref, target), Test::Compare(Kind::Ref, Condition::Eq));
+            return giving(
+                self.speculate(scope, path, is_same, &[loaded, target], true, Reason::ChangedTarget)?,
+                target,
+            );
         }
 
         let cell = cell?;

@@ -3,6 +3,7 @@
 //! Where no frame of the unit has a handler, an exception just leaves. Elsewhere the way to the handlers is compiled,
 //! except that the optimised tier leaves it to the interpreter at an instruction that has never thrown.
 
+use cortado_runtime::MethodRef;
 use cortado_ssa::{Args, End, Exit, Flow, Kind, Null, Op, Reason, Routine, Test, Type, Value};
 
 use super::{Builder, Outcome, Path, Scope};
@@ -42,15 +43,27 @@ impl Builder<'_> {
         }
         let (passed, failed) = self.split(path, test, args, 1.0 - self.throw_probability(scope));
         let throw = Op::Routine { routine: failure, throws: true };
-        if let Some(Outcome { path, .. }) =
-            failed.and_then(|failed| self.throwing(scope, failed, throw, args, None, Type::default()))
-        {
-            // The routine never returns, but the block needs an end.
+        let returned = failed.and_then(|failed| self.throwing(scope, failed, throw, args, None, Type::default()));
+        self.end_unreached(returned);
+        passed.inspect(|path| self.out.enter(path.block))
+    }
+
+    /// Calls a method with arguments for which it is certain to throw.
+    pub(super) fn call_to_fail(&mut self, scope: &mut Scope, path: Path, method: MethodRef, args: &[Value]) {
+        if self.may_assume(scope, Reason::Exception) {
+            return self.deoptimize(scope, path, Reason::Exception);
+        }
+        let returned = self.call_directly(scope, path, method, args);
+        self.end_unreached(returned);
+    }
+
+    /// A call that never returns still needs an end for its block.
+    fn end_unreached(&mut self, outcome: Option<Outcome>) {
+        if let Some(Outcome { path, .. }) = outcome {
             let null = self.out.graph.null();
             self.out.enter(path.block);
             self.out.add(Op::Throw, &[null], None);
         }
-        passed.inspect(|path| self.out.enter(path.block))
     }
 
     pub(super) fn check_non_null(&mut self, scope: &mut Scope, path: Path, object: Value) -> Option<Path> {

@@ -16,7 +16,7 @@ const BASELINE_SIZE: usize = 16;
 const BASELINE_DEPTH: u32 = 3;
 const WARM_SIZE: usize = 24;
 const HOT_SIZE: usize = 160;
-const RECURSIVE_SIZE: usize = 40;
+const RECURSIVE_SIZE: usize = 48;
 /// A method whose own optimised code has more bytes than this gains little from being copied, and takes long to.
 const COMPILED_SIZE: usize = 5000;
 const MAX_DEPTH: u32 = 14;
@@ -77,7 +77,7 @@ impl Builder<'_> {
         match size {
             _ if depth >= MAX_DEPTH * bonus as u32 => Some(Refusal::TooDeep),
             _ if recursions > 0 && bonus == 1 => {
-                let pays = recursions <= (RECURSIVE_SIZE / size).min(2) && frequency >= HOT_FREQUENCY;
+                let pays = recursions <= (RECURSIVE_SIZE / size).min(3) && frequency >= HOT_FREQUENCY;
                 (!pays || used >= HOT_BUDGET / 3).then_some(Refusal::Recursive)
             }
             _ if recursions > 4 => Some(Refusal::Recursive),

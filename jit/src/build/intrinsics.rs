@@ -14,7 +14,8 @@ use cortado_ssa::{
 
 use super::access::{done, giving, is_concrete};
 use super::{Builder, Outcome, Path, Scope};
-use crate::queries::{class_id, class_of_id};
+use crate::jit;
+use crate::queries::{class_id, class_of_id, field_info};
 use crate::support::kernels::{self, Kernel};
 use crate::support::routines;
 
@@ -27,6 +28,10 @@ impl Builder<'_> {
         method: MethodRef,
         args: &[Value],
     ) -> Result<Vec<Outcome>, Path> {
+        if jit().options.is_blackhole(method) {
+            args.iter().for_each(|&arg| _ = self.out.add(Op::Consume, &[arg], None));
+            return Ok(Vec::from_iter(done(path)));
+        }
         if !method.class.loader.is_boot() {
             return Err(path);
         }
@@ -43,11 +48,7 @@ impl Builder<'_> {
                 let ty = Type { non_null: true, ..self.out.type_of(args[0]) };
                 self.call_routine(scope, path, &routines::clone_array, args, Kind::Ref, ty)
             }
-            ("java/lang/System", "arraycopy", _) => {
-                let storage = self.array_type(args[2]).and_then(|array| array.element_storage());
-                let writes = storage.map_or(Writes::Anything, writes_elements);
-                return Ok(self.try_leaf(scope, path, method, args, &routines::try_copy_array, writes));
-            }
+            ("java/lang/System", "arraycopy", _) => return Ok(self.copy_array(scope, path, method, args)),
             ("java/lang/reflect/Array", "newArray", Some(element)) if element.existing_array_class().is_some() => {
                 element.existing_array_class().and_then(|array| self.new_array(scope, path, array, args[1]))
             }
@@ -134,11 +135,22 @@ impl Builder<'_> {
                 Some(Kernel::Whole(routine, writes)) => {
                     let kind = method.signature().result.map(|result| result.kind());
                     let leaf = Op::Leaf(routine, writes.map_or(Writes::Nothing, writes_elements));
-                    let value = self.effect(&mut path, leaf, args, kind);
+                    let value = match writes {
+                        Some(_) => self.effect(&mut path, leaf, args, kind),
+                        None => self.out.add(leaf, args, kind),
+                    };
                     Some(Outcome { path, value: kind.map(|_| value) })
                 }
                 Some(Kernel::Partial(routine, storage)) => {
                     return Ok(self.try_leaf(scope, path, method, args, routine, writes_elements(storage)));
+                }
+                Some(Kernel::Digest(routine)) => {
+                    let Some(state) = method.class.field_named("state") else { return Err(path) };
+                    let storage = Storage::from_descriptor(&state.descriptor()[1..]);
+                    let state = self.out.add(Op::Load(field_info(state)), &args[..1], Some(Kind::Ref));
+                    let compress = Op::Leaf(routine, storage.map_or(Writes::Anything, writes_elements));
+                    self.effect(&mut path, compress, &[state, args[1], args[2]], None);
+                    done(path)
                 }
                 Some(Kernel::Allocating(routine)) => self.call_routine(scope, path, routine, args, Kind::Ref, non_null),
                 None => return Err(path),
@@ -157,7 +169,7 @@ impl Builder<'_> {
         self.queries.boxing(value_of.class, if value_of.descriptor().starts_with("(C)") { 0 } else { i8::MIN.into() })
     }
 
-    fn array_type(&self, value: Value) -> Option<ClassRef> {
+    pub(super) fn array_type(&self, value: Value) -> Option<ClassRef> {
         self.out.type_of(value).class.map(class_of_id).filter(|class| class.is_array())
     }
 
@@ -168,7 +180,7 @@ impl Builder<'_> {
     }
 
     /// Calls `routine`, which does the common case of `method`, and the method itself if that gives 0.
-    fn try_leaf(
+    pub(super) fn try_leaf(
         &mut self,
         scope: &mut Scope,
         mut path: Path,
@@ -244,7 +256,7 @@ impl Builder<'_> {
     }
 }
 
-fn writes_elements(storage: Storage) -> Writes {
+pub(super) fn writes_elements(storage: Storage) -> Writes {
     // Register code reads and writes a `boolean[]` as bytes.
     Writes::Only(Alias::Elements(if storage == Storage::Boolean { Storage::Byte } else { storage }))
 }

@@ -9,6 +9,7 @@
 mod access;
 mod calls;
 mod control;
+mod copying;
 mod exceptions;
 mod inlining;
 mod intrinsics;

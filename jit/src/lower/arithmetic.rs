@@ -1,12 +1,39 @@
 //! Arithmetic. Cranelift masks shift counts and saturates conversions as Java does; division needs care.
 
+use cortado_regcode::Specialize;
 use cortado_ssa::{BinaryOp, Condition, Kind, UnaryOp, Value};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I8, I16, I32, I64};
 use cranelift_codegen::ir::{self, InstBuilder, MemFlagsData};
 
 use super::{Lowering, type_of};
-use crate::support::routines;
+
+/// The address of a C function for a floating-point operation that has no instruction. A `float` is in the low half of
+/// the register that would hold a `double`.
+struct UnaryFunction;
+struct BinaryFunction;
+
+impl Specialize for UnaryFunction {
+    type Output = usize;
+
+    fn with<const OP: usize>(self) -> usize {
+        extern "C" fn function<const OP: usize>(operand: f64) -> f64 {
+            f64::from_bits(const { UnaryOp::ALL[OP] }.eval([operand.to_bits()]))
+        }
+        function::<OP> as *const () as usize
+    }
+}
+
+impl Specialize for BinaryFunction {
+    type Output = usize;
+
+    fn with<const OP: usize>(self) -> usize {
+        extern "C" fn function<const OP: usize>(lhs: f64, rhs: f64) -> f64 {
+            f64::from_bits(const { BinaryOp::ALL[OP] }.eval([lhs.to_bits(), rhs.to_bits()]))
+        }
+        function::<OP> as *const () as usize
+    }
+}
 
 /// For a divisor of 2 or more that is no power of two, `m` and `s` such that `x / divisor`, rounded down, is
 /// `x * m >> (bits + s)` for every signed `x` of that many bits (Granlund and Montgomery, 1994). `m < 2^bits`.
@@ -45,23 +72,22 @@ impl Lowering<'_> {
             Floor => ins.floor(x),
             Ceil => ins.ceil(x),
             Rint => ins.nearest(x),
-            Sin | Cos | Tan | Exp | Log | Log10 => {
-                self.evaluate((routines::evaluate_unary.address)(), op as i64, &[x], ty)
-            }
+            Sin | Cos | Tan | Exp | Log | Log10 => self.evaluate(op.specialize(UnaryFunction), &[x], ty),
         };
         if (self.f.func.dfg.value_type(value), ty) == (I64, I32) { self.f.ins().ireduce(ty, value) } else { value }
     }
 
-    /// Has the VM work out a floating-point operation, on raw bits.
-    fn evaluate(&mut self, evaluator: usize, op: i64, operands: &[ir::Value], ty: ir::Type) -> ir::Value {
-        let mut args = vec![self.long(op)];
-        args.extend(operands.iter().map(|&operand| self.f.ins().bitcast(ty.as_int(), MemFlagsData::new(), operand)));
-        let bits = self.call_leaf(evaluator, &args, Some(ty.as_int())).expect("the call has a result");
-        self.f.ins().bitcast(ty, MemFlagsData::new(), bits)
+    fn evaluate(&mut self, function: usize, operands: &[ir::Value], ty: ir::Type) -> ir::Value {
+        self.call_leaf(function, operands, Some(ty)).expect("the call has a result")
     }
 
     pub(super) fn binary(&mut self, op: BinaryOp, lhs: Value, rhs: Value) -> ir::Value {
         use BinaryOp::*;
+        if (op, self.graph.integer(rhs)) == (IAnd, Some(0xff))
+            && let Some(byte) = self.reload_unsigned(lhs)
+        {
+            return byte;
+        }
         let (a, b, kind) = (self.get(lhs), self.get(rhs), op.operands()[0]);
         let ins = self.f.ins();
         match op {
@@ -83,9 +109,7 @@ impl Lowering<'_> {
             FSub | DSub => ins.fsub(a, b),
             FMul | DMul => ins.fmul(a, b),
             FDiv | DDiv => ins.fdiv(a, b),
-            FRem | DRem | Pow => {
-                self.evaluate((routines::evaluate_binary.address)(), op as i64, &[a, b], type_of(kind))
-            }
+            FRem | DRem | Pow => self.evaluate(op.specialize(BinaryFunction), &[a, b], type_of(kind)),
             IDiv | LDiv | IRem | LRem => {
                 match (self.graph.integer(rhs).filter(|&divisor| divisor > 1), matches!(op, IDiv | LDiv)) {
                     (Some(divisor), true) => self.divide_by_constant(a, divisor as u64),
@@ -110,7 +134,7 @@ impl Lowering<'_> {
         }
     }
 
-    fn compare_as_int(&mut self, kind: Kind, condition: Condition, a: ir::Value, b: ir::Value) -> ir::Value {
+    pub(super) fn compare_as_int(&mut self, kind: Kind, condition: Condition, a: ir::Value, b: ir::Value) -> ir::Value {
         let holds = self.compare(kind, condition, a, b);
         self.f.ins().uextend(I32, holds)
     }
@@ -133,7 +157,8 @@ impl Lowering<'_> {
         let ty = self.f.func.dfg.value_type(x);
         let sign = self.f.ins().sshr_imm_u(x, i64::from(ty.bits() - 1));
         if divisor.is_power_of_two() {
-            let bias = self.f.ins().ushr_imm_u(sign, i64::from(ty.bits() - divisor.ilog2()));
+            let bias =
+                self.f.ins().ushr_imm_u(if divisor == 2 { x } else { sign }, i64::from(ty.bits() - divisor.ilog2()));
             let biased = self.f.ins().iadd(x, bias);
             return self.f.ins().sshr_imm_u(biased, i64::from(divisor.ilog2()));
         }

@@ -38,9 +38,27 @@ impl Lowering<'_> {
         args: &[ir::Value],
     ) -> ir::Inst {
         let stub = if unwinds { arch::call_routine_or_unwind as *const () } else { arch::call_routine as *const () };
-        let args = [&[self.long((routine.address)() as i64)], args].concat();
-        let (signature, stub) = (self.signature_for(CallConv::PreserveAll, &args, None), self.long(stub as i64));
-        self.walkable(site, |this| this.f.ins().call_indirect(signature, stub, &args))
+        for (word, &arg) in (1..).zip(args) {
+            self.store_to_thread(offsets::SCRATCH + word * size_of::<u64>(), arg);
+        }
+        let routine = self.long((routine.address)() as i64);
+        self.store_to_thread(offsets::SCRATCH, routine);
+        let (signature, stub) = (self.signature_for(CallConv::PreserveAll, &[], None), self.long(stub as i64));
+        self.walkable(site, |this| this.f.ins().call_indirect(signature, stub, &[]))
+    }
+
+    /// A copy that the register allocator takes for another value. A calling convention fixes the register of an
+    /// argument or a result, and the allocator meets that by splitting and spilling the value over its whole life.
+    pub(super) fn detach(&mut self, value: ir::Value) -> ir::Value {
+        if self.f.func.dfg.value_type(value).is_int() { self.f.ins().iadd_imm_u(value, 0) } else { value }
+    }
+
+    fn get_arguments(&mut self, args: &[Value]) -> Vec<ir::Value> {
+        let argument = |&arg: &Value| match (self.get(arg), self.graph.is_constant(arg)) {
+            (constant, true) => constant,
+            (value, false) => self.detach(value),
+        };
+        args.iter().map(argument).collect()
     }
 
     /// Calls a routine that reaches no safepoint.
@@ -75,7 +93,7 @@ impl Lowering<'_> {
 
     fn call_method(&mut self, method: ir::Value, args: &[Value]) -> Option<ir::Value> {
         let node = &self.graph[self.node];
-        let (args, result) = ([vec![method], self.get_all(args)].concat(), node.kind.map(type_of));
+        let (args, result) = ([vec![method], self.get_arguments(args)].concat(), node.kind.map(type_of));
         let (signature, spilled) = (self.signature_for(self.convention, &args, result), self.spill());
         let entry = self.f.ins().load(I64, TRUSTED, method, Method::COMPILED_ENTRY as i32);
         let Some(catch) = self.catch else {
@@ -127,7 +145,7 @@ impl Lowering<'_> {
                 Some(result)
             }
             Op::Leaf(routine, _) => {
-                let args = self.get_all(args);
+                let args = self.get_arguments(args);
                 self.call_leaf((routine.address)(), &args, self.graph[self.node].kind.map(type_of))
             }
             Op::Throw => {

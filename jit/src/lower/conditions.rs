@@ -169,6 +169,18 @@ impl Lowering<'_> {
     pub(super) fn select(&mut self, test: Test, args: &[Value]) -> ir::Value {
         let (operands, choices) = args.split_at(test.operands());
         if let Test::Compare(kind, condition) = test {
+            if let (Kind::Int, [Some(first @ (0 | 1)), Some(second)]) =
+                (self.graph.kind(choices[0]), [0, 1].map(|choice| self.graph.bits(choices[choice])))
+                && first + second == 1
+            {
+                let (lhs, rhs) = (self.get(operands[0]), self.get(operands[1]));
+                return self.compare_as_int(
+                    kind,
+                    if first == 1 { condition } else { condition.negated(kind) },
+                    lhs,
+                    rhs,
+                );
+            }
             let (lhs, rhs, choices) = (self.get(operands[0]), self.get(operands[1]), self.get_all(choices));
             let holds = self.compare(kind, condition, lhs, rhs);
             return self.f.ins().select(holds, choices[0], choices[1]);

@@ -24,7 +24,8 @@ impl Lowering<'_> {
             Storage::Short => ins.sload16(I32, flags, base, offset),
             Storage::Ref => {
                 let compressed = ins.uload32(flags, base, offset);
-                self.f.ins().ishl_imm_u(compressed, i64::from(REFERENCE_SHIFT))
+                // A rotation keeps its operand, and Cranelift does not fold it into addresses in place of the index's.
+                self.f.ins().rotl_imm_u(compressed, i64::from(REFERENCE_SHIFT))
             }
             _ => ins.load(type_of(storage.kind()), flags, base, offset),
         }
@@ -33,7 +34,8 @@ impl Lowering<'_> {
     /// The value whose low bytes go to memory.
     fn get_narrowed(&mut self, storage: Storage, value: Value) -> ir::Value {
         match (storage, self.graph.bits(value)) {
-            (Storage::Boolean, Some(bits)) => self.f.ins().iconst(I32, bits as i64 & 1),
+            (Storage::Boolean, Some(bits)) => self.f.ins().iconst(I8, bits as i64 & 1),
+            (Storage::Byte, Some(bits)) => self.f.ins().iconst(I8, bits as i64 & 0xff),
             (Storage::Ref, Some(_)) => self.f.ins().iconst(I32, 0),
             (Storage::Boolean, None) => {
                 let value = self.get(value);
@@ -41,7 +43,7 @@ impl Lowering<'_> {
             }
             (Storage::Ref, None) => {
                 let value = self.get(value);
-                let shifted = self.f.ins().ushr_imm_u(value, i64::from(REFERENCE_SHIFT));
+                let shifted = self.f.ins().rotr_imm_u(value, i64::from(REFERENCE_SHIFT));
                 self.f.ins().ireduce(I32, shifted)
             }
             _ => self.get(value),
@@ -61,7 +63,7 @@ impl Lowering<'_> {
         let narrowed = self.get_narrowed(storage, value);
         self.order(is_volatile);
         match storage.size() {
-            1 => self.f.ins().istore8(flags, narrowed, base, offset),
+            1 if self.f.func.dfg.value_type(narrowed) == I32 => self.f.ins().istore8(flags, narrowed, base, offset),
             2 => self.f.ins().istore16(flags, narrowed, base, offset),
             _ => self.f.ins().store(flags, narrowed, base, offset),
         };
@@ -117,6 +119,15 @@ impl Lowering<'_> {
             self.f.ins().iadd(array, scaled),
             (ELEMENTS_OFFSET as i64 + addend.unwrap_or(0) * storage.size() as i64) as i32,
         )
+    }
+
+    /// `bytes[i] & 0xff` as one load, if the byte has only just been read. Cranelift drops the first.
+    pub(super) fn reload_unsigned(&mut self, value: Value) -> Option<ir::Value> {
+        let node = Some(&self.graph[value]).filter(|_| self.previous == Some(value))?;
+        // The two loads could differ under a data race, so the first must have no other use.
+        (node.op == Op::LoadElement(Storage::Byte) && self.uses[value] == 1).then_some(())?;
+        let (base, offset) = self.element_address(Storage::Byte, node.args[0], node.args[1]);
+        Some(self.load(Storage::Boolean, TRUSTED, base, offset))
     }
 
     fn raw_address(&mut self, args: &[Value]) -> ir::Value {

@@ -7,18 +7,20 @@ mod arithmetic;
 mod calls;
 mod conditions;
 mod exits;
+mod layout;
 mod memory;
 mod objects;
 mod roots;
 mod vectors;
 
 use cortado_runtime::stack::Tier;
+use cortado_runtime::thread::offsets;
 use cortado_ssa::analysis::{Cfg, Loops};
 use cortado_ssa::{Block, Flow, Graph, Kind, Op, Site, Value};
 use cranelift_codegen::ir::types::{F32, F64, I32, I64};
 use cranelift_codegen::ir::{self, AbiParam, BlockArg, InstBuilder, MemFlagsData, Signature, TrapCode};
 use cranelift_codegen::isa::{CallConv, TargetIsa};
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{EntitySet, SecondaryMap};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext, Switch, Variable};
 use roots::Roots;
 use rustc_hash::FxHashMap;
@@ -65,6 +67,7 @@ struct Lowering<'a> {
     values: SecondaryMap<Value, Option<ir::Value>>,
     /// The references that a safepoint may move have a variable instead, redefined after each.
     variables: SecondaryMap<Value, Option<Variable>>,
+    uses: SecondaryMap<Value, u32>,
     roots: Roots,
     signatures: FxHashMap<Signature, ir::SigRef>,
     exits: exits::Exits,
@@ -72,7 +75,10 @@ struct Lowering<'a> {
     /// The node being lowered, and where its exceptions go if not out of the frame.
     node: Value,
     catch: Option<ir::Block>,
+    cold: EntitySet<Block>,
     is_cold: bool,
+    /// The node before the one being lowered.
+    previous: Option<Value>,
     /// The last object allocated in this block, with no safepoint since. Stores into it need no barrier.
     fresh: Option<Value>,
     /// The indices that this block has extended to 64 bits, with or without their sign.
@@ -95,6 +101,8 @@ pub fn lower(
     let params = graph[graph.entry].params.iter().map(|&param| type_of(graph.kind(param)));
     function.signature = signature(convention, method.into_iter().chain(params), graph.result.map(type_of));
 
+    let loops = Loops::new(&cfg);
+    let cold = layout::cold_blocks(graph, &cfg, &loops);
     let mut context = FunctionBuilderContext::new();
     let mut lowering = Lowering {
         graph,
@@ -104,13 +112,16 @@ pub fn lower(
         blocks: SecondaryMap::new(),
         values: SecondaryMap::new(),
         variables: SecondaryMap::new(),
-        roots: Roots::new(graph, &cfg),
+        uses: graph.use_counts(&cfg.order),
+        roots: Roots::new(graph, &cfg, &cold),
         signatures: FxHashMap::default(),
         exits: exits::Exits::default(),
         out: Lowered { calls: Vec::new(), exits: Vec::new() },
         node: Value::from_u32(0),
         catch: None,
+        cold,
         is_cold: false,
+        previous: None,
         fresh: None,
         wide_indices: FxHashMap::default(),
         distrusts_guards: distrusts_guards && plan.tier == Tier::Optimized,
@@ -123,7 +134,7 @@ pub fn lower(
         }
         lowering.blocks[block] = Some(lowered);
     }
-    cfg.order.iter().for_each(|&block| lowering.block(block, &cfg));
+    cfg.order.iter().for_each(|&block| lowering.block(block, &cfg, &loops));
     lowering.finish_exits();
     lowering.f.seal_all_blocks();
     lowering.f.finalize(isa.frontend_config());
@@ -212,8 +223,8 @@ impl Lowering<'_> {
     }
 
     /// A floating-point constant takes two instructions to make, so those that loops use are made once, on entry.
-    fn make_loop_constants(&mut self, cfg: &Cfg) {
-        let (graph, loops) = (self.graph, Loops::new(cfg));
+    fn make_loop_constants(&mut self, cfg: &Cfg, loops: &Loops) {
+        let graph = self.graph;
         let nodes =
             cfg.order.iter().filter(|&&block| loops.innermost(block).is_some()).flat_map(|&block| &graph[block].nodes);
         let ends =
@@ -230,23 +241,21 @@ impl Lowering<'_> {
         }
     }
 
-    fn block(&mut self, block: Block, cfg: &Cfg) {
+    fn block(&mut self, block: Block, cfg: &Cfg, loops: &Loops) {
         let (data, lowered) = (&self.graph[block], self.target(block));
-        (self.is_cold, self.fresh) =
-            (block != self.graph.entry && (data.frequency == 0.0 || self.is_exit(block)), None);
+        (self.is_cold, self.fresh, self.previous) = (self.cold.contains(block), None, None);
         if self.is_cold {
             self.f.set_cold_block(lowered);
         }
         self.wide_indices.clear();
         self.f.switch_to_block(lowered);
         let params = self.f.block_params(lowered).to_vec();
-        data.params
-            .iter()
-            .rev()
-            .zip(params.into_iter().rev())
-            .for_each(|(&param, lowered)| self.define(param, lowered));
+        for (&param, lowered) in data.params.iter().rev().zip(params.into_iter().rev()) {
+            let lowered = if block == self.graph.entry { self.detach(lowered) } else { lowered };
+            self.define(param, lowered);
+        }
         if block == self.graph.entry {
-            self.make_loop_constants(cfg);
+            self.make_loop_constants(cfg, loops);
         }
 
         for &node in &data.nodes {
@@ -257,8 +266,11 @@ impl Lowering<'_> {
             if let Some(result) =
                 self.lower_node(op, &self.graph[node].args).filter(|_| self.graph[node].kind.is_some())
             {
+                let is_call = matches!(op, Op::Call(_) | Op::CallIndirect | Op::Leaf(..));
+                let result = if is_call { self.detach(result) } else { result };
                 self.define(node, result);
             }
+            self.previous = Some(node);
             if op.is_safepoint() {
                 self.fresh = matches!(op, Op::New(_) | Op::NewArray(_)).then_some(node);
             }
@@ -273,11 +285,6 @@ impl Lowering<'_> {
         if remarks::is_enabled() {
             self.f.set_srcloc(part.location());
         }
-    }
-
-    /// Whether the block only goes back to the interpreter.
-    fn is_exit(&self, block: Block) -> bool {
-        self.graph[block].nodes.last().is_some_and(|&last| matches!(self.graph[last].op, Op::Deoptimize(..)))
     }
 
     fn end(&mut self, block: Block) {
@@ -316,6 +323,11 @@ impl Lowering<'_> {
         match op {
             Op::Param | Op::Const(_) | Op::Object(_) => unreachable!("{op:?} is in no block"),
             Op::Checkpoint(_) | Op::Virtual(_) | Op::KeepAlive => None,
+            Op::Consume => {
+                let value = self.get(args[0]);
+                self.store_to_thread(offsets::SCRATCH, value);
+                None
+            }
             Op::Copy => Some(self.get(args[0])),
             Op::Unary(op) => Some(self.unary(op, args[0])),
             Op::Binary(op) => Some(self.binary(op, args[0], args[1])),

@@ -57,7 +57,7 @@ impl References<'_> {
 }
 
 impl Roots {
-    pub fn new(graph: &Graph, cfg: &Cfg) -> Self {
+    pub fn new(graph: &Graph, cfg: &Cfg, cold: &EntitySet<Block>) -> Self {
         let defined = cfg.order.iter().flat_map(|&block| graph[block].params.iter().chain(&graph[block].nodes));
         let all: Vec<Value> = defined
             .copied()
@@ -85,7 +85,7 @@ impl Roots {
 
         let mut roots = Self { is_leaf: true, ..Self::default() };
         for &block in &cfg.order {
-            let is_hot = graph[block].frequency > 0.0 && graph[block].end.flow != Flow::Unreachable;
+            let is_hot = !cold.contains(block) && graph[block].end.flow != Flow::Unreachable;
             references.step_back(block, &mut live_out(&live_in, block), |node, live| {
                 let op = graph[node].op;
                 roots.is_leaf &= !matches!(op, Op::Call(_) | Op::CallIndirect | Op::Routine { .. });

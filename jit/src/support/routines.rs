@@ -3,7 +3,7 @@
 //! A *routine* is called through a stub, with the frame walkable: it may collect and throw. It must root any object
 //! that it was passed before it does either. A *leaf* is called directly, and does neither.
 
-use cortado_regcode::{BinaryOp, Callee, Insn, InsnIndex, Linker, PoolIndex, UnaryOp};
+use cortado_regcode::{Callee, Insn, InsnIndex, Linker, PoolIndex};
 use cortado_runtime::class::HubRef;
 use cortado_runtime::link::{Dispatch, LinkedCall};
 use cortado_runtime::object::{ObjRef, raw};
@@ -187,10 +187,6 @@ leaves! {
         object.and_then(ObjRef::identity_hash).unwrap_or(0)
     }
 
-    fn try_copy_array(source: Option<ObjRef>, from: i32, target: Option<ObjRef>, to: i32, count: i32) -> u32 {
-        source.zip(target).is_some_and(|(source, target)| source.try_copy(from, target, to, count)).into()
-    }
-
     fn try_new_array_of(element: Option<ObjRef>, length: i32) -> Option<ObjRef> {
         let class = element?.mirrored_class().existing_array_class()?;
         Thread::with_current(|thread| thread.try_new_array(class.hub(), length))
@@ -204,12 +200,11 @@ leaves! {
         function(0, 0, x, y)
     }
 
-    /// The operations that have no instruction of their own.
-    fn evaluate_unary(op: usize, operand: u64) -> u64 {
-        UnaryOp::ALL[op].eval([operand])
+    fn fused_multiply_add(a: f64, b: f64, c: f64) -> f64 {
+        a.mul_add(b, c)
     }
 
-    fn evaluate_binary(op: usize, lhs: u64, rhs: u64) -> u64 {
-        BinaryOp::ALL[op].eval([lhs, rhs])
+    fn fused_multiply_add_floats(a: f32, b: f32, c: f32) -> f32 {
+        a.mul_add(b, c)
     }
 }

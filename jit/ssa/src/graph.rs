@@ -5,7 +5,7 @@
 
 use std::ops::{Index, IndexMut};
 
-use cranelift_entity::{PrimaryMap, entity_impl};
+use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -260,6 +260,19 @@ impl Graph {
     /// A site and its callers, innermost first.
     pub fn call_chain(&self, site: Site) -> impl Iterator<Item = SiteData> {
         std::iter::successors(Some(self.sites[site]), |site| site.caller.map(|caller| self.sites[caller]))
+    }
+
+    /// How often each value is an operand in these blocks.
+    pub fn use_counts(&self, blocks: &[Block]) -> SecondaryMap<Value, u32> {
+        let mut counts = SecondaryMap::with_capacity(self.nodes.len());
+        for data in blocks.iter().map(|&block| &self[block]) {
+            data.nodes
+                .iter()
+                .flat_map(|&node| &self[node].args)
+                .chain(&data.end.args)
+                .for_each(|&arg| counts[arg] += 1);
+        }
+        counts
     }
 
     /// Passes every operand in a block through `replace`.

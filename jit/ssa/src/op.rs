@@ -77,6 +77,8 @@ pub enum Reason {
     ConditionalCheck,
     /// A loop whose poll had been removed might run for too long.
     LongLoop,
+    /// A call site has been given another target.
+    ChangedTarget,
     /// A loop is moving to better code.
     TierChange,
 }
@@ -92,6 +94,7 @@ impl std::fmt::Display for Reason {
             Self::LoopRange => "loop-range",
             Self::ConditionalCheck => "conditional-check",
             Self::LongLoop => "long-loop",
+            Self::ChangedTarget => "changed-target",
             Self::TierChange => "tier-change",
         })
     }
@@ -179,7 +182,7 @@ pub enum Op {
     Const(u64),
     Object(ObjectId),
 
-    /// `[constant]`, made once here instead of at each use.
+    /// `[value]`. Value numbering sees through it. After that, it makes a constant once instead of at each use.
     Copy,
     Unary(UnaryOp),
     /// A divisor is not 0.
@@ -273,6 +276,8 @@ pub enum Op {
     },
     /// `[object]`, which must stay reachable until here.
     KeepAlive,
+    /// `[value]`, which must be computed as if something used it.
+    Consume,
     /// Adds one to the profile count at this address, and gives the sum.
     Count(u32),
     /// `[object or null]`: adds to the type profile at this address.

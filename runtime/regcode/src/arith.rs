@@ -229,7 +229,11 @@ fn of_angle(angle: f64, fast: fn(f64) -> f64, careful: fn(f64) -> f64) -> f64 {
 
 /// C gives 1 for `pow(1, NaN)` and `pow(±1, ±∞)`; Java gives NaN.
 fn pow(base: f64, exponent: f64) -> f64 {
-    if base.abs() == 1.0 && !exponent.is_finite() { f64::NAN } else { base.powf(exponent) }
+    match exponent {
+        2.0 => base * base,
+        _ if base.abs() == 1.0 && !exponent.is_finite() => f64::NAN,
+        _ => base.powf(exponent),
+    }
 }
 
 impl UnaryOp {

@@ -22,7 +22,7 @@ macro_rules! primitives {
     )*};
 }
 
-primitives!(u8: Byte, i8: Byte, u16: Char, i16: Short, i32: Int, i64: Long, f32: Float, f64: Double);
+primitives!(u8: Byte, i8: Byte, u16: Char, i16: Short, i32: Int, i64: Long, f32: Float, f64: Double, u32: Int, u64: Long);
 
 impl ObjRef {
     /// The elements of a primitive array, valid until the next safepoint.
@@ -33,24 +33,40 @@ impl ObjRef {
         std::ptr::slice_from_raw_parts_mut((self.address() + ELEMENTS_OFFSET) as *mut T, self.length())
     }
 
-    /// The fast path of `System.arraycopy`: copies and returns true, unless that needs a check of each element or
-    /// has to throw.
+    /// `System.arraycopy`: copies and returns true, unless that has to throw.
     #[inline]
     pub fn try_copy(self, from: i32, target: Self, to: i32, count: i32) -> bool {
         let (hub, target_hub) = (self.hub(), target.hub());
         let fits = |array: Self, start: i32| start as usize + count as usize <= array.length();
-        let compatible = hub == target_hub || (target_hub.is_array() && hub.is_subtype_of(target_hub.class));
-        if !(hub.is_array() && compatible && (from | to | count) >= 0 && fits(self, from) && fits(target, to)) {
-            return false;
-        }
-        let at = |array: Self, index: i32| array.address() + ELEMENTS_OFFSET + ((index as usize) << hub.element_shift);
-        let size = (count as usize) << hub.element_shift;
-        // SAFETY: both ranges are in bounds. glibc's `memmove` never tears an aligned element.
+        let Some(storage) = hub.class.element_storage() else { return false };
+        let is_valid = (hub == target_hub || (hub.is_reference_array() && target_hub.is_reference_array()))
+            && (from | to | count) >= 0
+            && fits(self, from)
+            && fits(target, to)
+            && (hub.is_subtype_of(target_hub.class) || self.all_fit(from..from + count, target));
+        // SAFETY: that was just checked.
+        is_valid.then(|| unsafe { self.copy_elements(storage, from, target, to, count) }).is_some()
+    }
+
+    /// Whether an array of references can hold these elements of this one.
+    #[inline(never)]
+    fn all_fit(self, mut indices: std::ops::Range<i32>, target: Self) -> bool {
+        // SAFETY: an element is a reference.
+        let element = |index| self.element(Storage::Ref, index).and_then(|at| unsafe { Slot::at(at) }.get());
+        indices.all(|index| element(index).is_none_or(|element| target.hub().accepts_element(element.hub())))
+    }
+
+    /// # Safety
+    /// Both arrays must be of `storage` and have these elements, and the target must be able to hold them.
+    #[inline(always)]
+    pub unsafe fn copy_elements(self, storage: Storage, from: i32, target: Self, to: i32, count: i32) {
+        let at = |array: Self, index: i32| array.address() + ELEMENTS_OFFSET + index as usize * storage.size();
+        let size = count as usize * storage.size();
+        // SAFETY: the caller's promise.
         unsafe { std::ptr::copy(at(self, from) as *const u8, at(target, to) as *mut u8, size) };
-        if hub.is_reference_array() {
+        if storage == Storage::Ref {
             cards::mark_range(at(target, to)..at(target, to) + size);
         }
-        true
     }
 
     /// Copies the fields or elements of `original`, an object of the same class and length.

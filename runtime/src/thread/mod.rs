@@ -40,7 +40,7 @@ pub struct Thread {
     pub(crate) exit: Cell<Exit>,
     pub(crate) anchor: Cell<*const Anchor>,
     /// Words that compiled code and its stubs pass to each other.
-    pub scratch: [Cell<u64>; 2],
+    pub scratch: [Cell<u64>; 4],
     pub(crate) locals: LocalCells,
     /// The handle mark at which the innermost JNI local frame starts.
     pub local_frame: Cell<usize>,

@@ -1,6 +1,7 @@
-//! Filling and comparing arrays.
+//! Copying, filling and comparing arrays.
 
 use cortado_runtime::object::{ObjRef, Primitive};
+use cortado_ssa::{Routine, Storage};
 
 use super::view_mut;
 use crate::support::leaves;
@@ -19,7 +20,34 @@ unsafe fn fill<T: Primitive>(array: Option<ObjRef>, value: T) -> u32 {
     array.map(|array| unsafe { view_mut(array) }.fill(value)).is_some().into()
 }
 
+/// The leaf that takes the arguments of `System.arraycopy` once they have been checked.
+pub fn copier(storage: Storage) -> &'static Routine {
+    match storage {
+        Storage::Ref => &copy_references,
+        Storage::Boolean | Storage::Byte => &copy_bytes,
+        Storage::Char | Storage::Short => &copy_shorts,
+        Storage::Int | Storage::Float => &copy_ints,
+        Storage::Long | Storage::Double => &copy_longs,
+    }
+}
+
+macro_rules! copiers {
+    ($($name:ident: $storage:ident),*) => {
+        leaves! {$(
+            fn $name(source: ObjRef, from: i32, target: ObjRef, to: i32, count: i32) {
+                source.copy_elements(Storage::$storage, from, target, to, count)
+            }
+        )*}
+    };
+}
+
+copiers!(copy_bytes: Byte, copy_shorts: Short, copy_ints: Int, copy_longs: Long, copy_references: Ref);
+
 leaves! {
+    fn try_copy(source: Option<ObjRef>, from: i32, target: Option<ObjRef>, to: i32, count: i32) -> u32 {
+        source.zip(target).is_some_and(|(source, target)| source.try_copy(from, target, to, count)).into()
+    }
+
     fn fill_bytes(array: Option<ObjRef>, value: i32) -> u32 {
         fill(array, value as u8)
     }

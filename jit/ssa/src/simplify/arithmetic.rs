@@ -1,5 +1,5 @@
-//! Constant folding and algebra. Floating-point operations are only folded, never rewritten, except for a division
-//! whose reciprocal is exact.
+//! Constant folding and algebra. Floating-point operations are only folded, never rewritten, except for a square
+//! and a division whose reciprocal is exact.
 
 use BinaryOp::*;
 
@@ -33,6 +33,21 @@ impl Simplifier<'_> {
         }
     }
 
+    /// `x << n | x >>> -n` as one operation.
+    fn rotation(&mut self, left: Value, right: Value) -> Option<Value> {
+        let (shift_left, shift_right, rotate, bits) =
+            if self.graph.kind(left) == Kind::Int { (IShl, IUshr, IRotl, 32) } else { (LShl, LUshr, LRotl, 64) };
+        let ((x, up), (y, down)) = (self.match_constant(shift_left, left)?, self.match_constant(shift_right, right)?);
+        (x == y && (up + down) % bits == 0).then(|| self.with_integer(rotate, x, up))
+    }
+
+    /// A value that is 0 exactly when this remainder is, and cheaper.
+    pub(super) fn zero_alike(&mut self, value: Value) -> Option<Value> {
+        let (remainder, and) = if self.graph.kind(value) == Kind::Int { (IRem, IAnd) } else { (LRem, LAnd) };
+        let (dividend, divisor) = self.match_constant(remainder, value)?;
+        (divisor > 0 && divisor.count_ones() == 1).then(|| self.with_integer(and, dividend, divisor - 1))
+    }
+
     pub(super) fn fold_binary(&mut self, op: BinaryOp, args: &mut Args) -> Option<Value> {
         let kind = op.result();
         if let (Some(lhs), Some(rhs)) = (self.graph.bits(args[0]), self.graph.bits(args[1])) {
@@ -46,6 +61,10 @@ impl Simplifier<'_> {
         match op {
             IAnd | IOr | IMin | IMax | LAnd | LOr | LMin | LMax if lhs == rhs => return Some(lhs),
             ISub | IXor | LSub | LXor if lhs == rhs => return Some(self.graph.constant(kind, 0)),
+            IOr | LOr if let Some(rotated) = self.rotation(lhs, rhs).or_else(|| self.rotation(rhs, lhs)) => {
+                return Some(rotated);
+            }
+            Pow if self.graph.bits(rhs) == Some(2_f64.to_bits()) => return Some(self.binary(DMul, lhs, lhs)),
             DDiv => {
                 let divisor = f64::from_bits(self.graph.bits(rhs)?);
                 let is_power_of_two =

@@ -210,6 +210,9 @@ impl Simplifier<'_> {
                     *test = Test::Compare(kind, condition.swapped());
                     return self.decide(test, args, holds);
                 }
+                if matches!(condition, Condition::Eq | Condition::Ne) && self.graph.integer(args[1]) == Some(0) {
+                    args[0] = self.zero_alike(args[0]).unwrap_or(args[0]);
+                }
                 match self.compare(kind, condition, args[0], args[1]) {
                     None if self.look_through_select(test, args, holds) => return self.decide(test, args, holds),
                     outcome => outcome,

@@ -8,6 +8,8 @@ use crate::Value;
 
 /// An allocation that escapes more often than this is not worth a copy of itself on each path.
 const MAX_ESCAPE_RATE: f32 = 0.75;
+/// Frequencies that should be equal are within this factor.
+const ROUNDING: f32 = 1.05;
 
 /// All figures are block frequencies.
 #[derive(Clone, Copy, Default)]
@@ -16,6 +18,9 @@ struct Account {
     hottest_access: f32,
     /// `None` if the objects never escape.
     materialized: Option<f32>,
+    /// The number of places at which they are allocated after all.
+    copies: u32,
+    allocations: u32,
     /// A handler would miss an `OutOfMemoryError` that was thrown anywhere else.
     has_handler: bool,
 }
@@ -37,11 +42,13 @@ impl Ledger {
         account.removed += entry.removed;
         account.hottest_access = account.hottest_access.max(entry.hottest_access);
         account.materialized = account.materialized.into_iter().chain(entry.materialized).reduce(|a, b| a + b);
+        account.copies += entry.copies;
+        account.allocations += entry.allocations;
         account.has_handler |= entry.has_handler;
     }
 
     pub fn removed(&mut self, origin: Value, frequency: f32, has_handler: bool) {
-        self.post(origin, Account { removed: frequency, has_handler, ..Account::default() });
+        self.post(origin, Account { removed: frequency, allocations: 1, has_handler, ..Account::default() });
     }
 
     pub fn accessed(&mut self, origin: Value, frequency: f32) {
@@ -49,7 +56,7 @@ impl Ledger {
     }
 
     pub fn materialized(&mut self, origin: Value, frequency: f32) {
-        self.post(origin, Account { materialized: Some(frequency), ..Account::default() });
+        self.post(origin, Account { materialized: Some(frequency), copies: 1, ..Account::default() });
     }
 
     pub fn merged(&mut self, origin: Value, other: Value) {
@@ -64,8 +71,11 @@ impl Ledger {
     /// The allocations that were worth removing, and those that were not.
     pub fn settle(self) -> (Vec<Value>, Vec<Value>) {
         self.accounts.keys().chain(self.shares.keys()).partition(|&&origin| {
-            let Account { removed, hottest_access, materialized, has_handler } = self.accounts[&self.holder(origin)];
-            materialized.is_none_or(|cost| !has_handler && cost < MAX_ESCAPE_RATE * removed.max(hottest_access))
+            let account = self.accounts[&self.holder(origin)];
+            let is_rare = |cost| cost < MAX_ESCAPE_RATE * account.removed.max(account.hottest_access);
+            // An object that is only allocated later gets all its fields at once, with no barriers.
+            let only_moves = |cost| account.copies <= account.allocations && cost <= ROUNDING * account.removed;
+            account.materialized.is_none_or(|cost| !account.has_handler && (is_rare(cost) || only_moves(cost)))
         })
     }
 }

@@ -1,0 +1,81 @@
+//! Message digests, and the polynomial hash of strings and arrays.
+
+use cortado_runtime::object::{ObjRef, Primitive};
+use multiversion::multiversion;
+
+use super::{view, view_mut};
+use crate::support::leaves;
+
+/// `initial * 31^n + items[0] * 31^(n - 1) + …`
+#[inline(always)]
+fn polynomial<T: Copy + Into<i32>>(initial: i32, items: &[T]) -> i32 {
+    const WIDE: usize = 32;
+    let step = |hash: i32, &item: &T| hash.wrapping_mul(31).wrapping_add(item.into());
+    if items.len() < WIDE {
+        return items.iter().fold(initial, step);
+    }
+    let (chunks, rest) = items.as_chunks::<WIDE>();
+    rest.iter().fold(polynomial_of_chunks(initial, chunks), step)
+}
+
+#[multiversion(targets("x86_64+avx2"))]
+fn polynomial_of_chunks<T: Copy + Into<i32>, const N: usize>(initial: i32, chunks: &[[T; N]]) -> i32 {
+    let (mut sums, factor) = ([0_i32; N], 31_i32.wrapping_pow(N as u32));
+    sums[N - 1] = initial;
+    for chunk in chunks {
+        sums = std::array::from_fn(|lane| sums[lane].wrapping_mul(factor).wrapping_add(chunk[lane].into()));
+    }
+    let weights: [i32; N] = std::array::from_fn(|lane| 31_i32.wrapping_pow((N - 1 - lane) as u32));
+    sums.iter().zip(weights).fold(0, |hash, (sum, weight)| hash.wrapping_add(sum.wrapping_mul(weight)))
+}
+
+/// `Arrays.hashCode`.
+unsafe fn of_array<T: Primitive + Into<i32>>(array: Option<ObjRef>) -> i32 {
+    // SAFETY: callers are leaves, which reach no safepoint.
+    array.map_or(0, |array| polynomial(1, unsafe { view::<T>(array) }))
+}
+
+/// Runs a digest's compression function on the block at `offset`.
+unsafe fn compress<Word: Primitive, const WORDS: usize, const BYTES: usize>(
+    function: impl FnOnce(&mut [Word; WORDS], &[[u8; BYTES]]),
+    [state, input]: [ObjRef; 2],
+    offset: i32,
+) {
+    // SAFETY: callers are leaves, which reach no safepoint, and the two arrays are of different types.
+    let (state, input) = unsafe { (view_mut(state), view::<u8>(input)) };
+    function(state.try_into().expect("the state has its size"), input[offset as usize..][..BYTES].as_chunks().0);
+}
+
+leaves! {
+    fn latin1(text: ObjRef) -> i32 {
+        polynomial(0, view::<u8>(text))
+    }
+
+    fn bytes(array: Option<ObjRef>) -> i32 {
+        of_array::<i8>(array)
+    }
+
+    fn chars(array: Option<ObjRef>) -> i32 {
+        of_array::<u16>(array)
+    }
+
+    fn ints(array: Option<ObjRef>) -> i32 {
+        of_array::<i32>(array)
+    }
+
+    fn md5(state: ObjRef, input: ObjRef, offset: i32) {
+        compress(::md5::block_api::compress, [state, input], offset)
+    }
+
+    fn sha1(state: ObjRef, input: ObjRef, offset: i32) {
+        compress(::sha1::block_api::compress, [state, input], offset)
+    }
+
+    fn sha256(state: ObjRef, input: ObjRef, offset: i32) {
+        compress(sha2::block_api::compress256, [state, input], offset)
+    }
+
+    fn sha512(state: ObjRef, input: ObjRef, offset: i32) {
+        compress(sha2::block_api::compress512, [state, input], offset)
+    }
+}
