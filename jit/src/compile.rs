@@ -80,6 +80,7 @@ impl Jit {
             plan,
             placement,
             calls: call_sites(machine, &graph, &lowered.calls, plan.tier),
+            landing_pads: machine.buffer.call_sites().filter_map(landing_pad).collect(),
             saved_registers: saved_registers(machine),
             exits: lowered.exits.into(),
             link_sites,
@@ -111,7 +112,7 @@ fn is_selected(filter: &Option<String>, plan: Plan) -> bool {
     filter.as_ref().is_some_and(|text| plan.unit().to_string().contains(text))
 }
 
-/// Pairs each call that the lowering marked with its return address, stack map and landing pad.
+/// Pairs each call that the lowering marked with its return address and stack map.
 fn call_sites(
     machine: &cranelift_codegen::CompiledCode,
     graph: &Graph,
@@ -126,14 +127,17 @@ fn call_sites(
         let map = maps.binary_search_by_key(&offset, |map| map.0).ok().map(|index| &maps[index].2);
         let positions =
             site.into_iter().flat_map(|site| graph.call_chain(site)).map(|site| (method_of_id(site.method), site.at));
-        let landing_pad = call.exception_handlers.iter().find_map(|handler| match *handler {
-            FinalizedMachExceptionHandler::Default(pad) => Some(pad),
-            _ => None,
-        });
         let roots = map.into_iter().flat_map(|map| map.entries()).map(|(_, offset)| offset).collect();
-        Some(CallSite { offset, landing_pad, frame: CompiledSite { tier, positions: positions.collect(), roots } })
+        Some(CallSite { offset, frame: CompiledSite { tier, positions: positions.collect(), roots } })
     };
     machine.buffer.call_sites().filter_map(describe).collect()
+}
+
+fn landing_pad(call: cranelift_codegen::FinalizedMachCallSite) -> Option<(u32, u32)> {
+    call.exception_handlers.iter().find_map(|handler| match *handler {
+        FinalizedMachExceptionHandler::Default(pad) => Some((call.ret_addr, pad)),
+        _ => None,
+    })
 }
 
 fn saved_registers(machine: &cranelift_codegen::CompiledCode) -> Box<[(u8, i32)]> {

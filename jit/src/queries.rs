@@ -39,6 +39,7 @@ pub fn failure_note(reason: Reason) -> u16 {
 }
 
 pub fn field_info(field: FieldRef) -> Field {
+    let is_final = keeps_its_first_value(field);
     Field {
         holder: class_id(field.class),
         offset: field.offset(),
@@ -46,7 +47,8 @@ pub fn field_info(field: FieldRef) -> Field {
         is_static: field.is_static(),
         // The collector clears a referent behind the code's back.
         is_volatile: field.is_volatile() || field == vm().known().referent,
-        is_final: keeps_its_first_value(field),
+        is_final,
+        is_immutable: is_final && !field.is_static() && has_trusted_finals(field.class),
     }
 }
 

@@ -9,6 +9,7 @@ pub use arena::{Arena, Placement};
 use cortado_runtime::events::Unit;
 use cortado_runtime::memory::MetaBox;
 use cortado_runtime::stack::CompiledSite;
+use rustc_hash::FxHashMap;
 
 use crate::build::Plan;
 use crate::queries::KnownObject;
@@ -18,7 +19,6 @@ use crate::support::{ExitPoint, LinkSite};
 pub struct CallSite {
     /// The offset of the return address.
     pub offset: u32,
-    pub landing_pad: Option<u32>,
     pub frame: CompiledSite,
 }
 
@@ -27,6 +27,8 @@ pub struct CompiledCode {
     pub placement: Placement,
     /// Sorted by offset.
     pub calls: Box<[CallSite]>,
+    /// By the offset of a return address, where an exception from that call lands.
+    pub landing_pads: FxHashMap<u32, u32>,
     /// The callee-saved registers that the frame keeps, each with its offset from the frame pointer.
     pub saved_registers: Box<[(u8, i32)]>,
     pub exits: Box<[ExitPoint]>,
@@ -58,6 +60,6 @@ impl CompiledCode {
     }
 
     pub fn landing_pad(&self, return_address: usize) -> Option<usize> {
-        Some(self.entry() + self.call_at(return_address)?.landing_pad? as usize)
+        self.landing_pads.get(&((return_address - self.entry()) as u32)).map(|&pad| self.entry() + pad as usize)
     }
 }

@@ -118,6 +118,7 @@ impl Lowering<'_> {
                         let multiple = self.f.ins().imul(quotient, b);
                         self.f.ins().isub(a, multiple)
                     }
+                    (None, wants_quotient) if kind == Kind::Long => self.divide_longs(a, b, wants_quotient),
                     (None, true) => self.divide(a, b),
                     (None, false) => ins.srem(a, b),
                 }
@@ -137,6 +138,23 @@ impl Lowering<'_> {
     pub(super) fn compare_as_int(&mut self, kind: Kind, condition: Condition, a: ir::Value, b: ir::Value) -> ir::Value {
         let holds = self.compare(kind, condition, a, b);
         self.f.ins().uextend(I32, holds)
+    }
+
+    /// Most `long`s fit in 32 bits, which many processors divide several times as fast.
+    fn divide_longs(&mut self, a: ir::Value, b: ir::Value, wants_quotient: bool) -> ir::Value {
+        let (wide, (done, result)) = (self.new_block(), self.join_block(I64));
+        let either = self.f.ins().bor(a, b);
+        let high = self.f.ins().ushr_imm_u(either, 32);
+        self.leave_if(high, wide, &[]);
+        let [x, y] = [a, b].map(|long| self.f.ins().ireduce(I32, long));
+        let narrow = if wants_quotient { self.f.ins().udiv(x, y) } else { self.f.ins().urem(x, y) };
+        let narrow = self.f.ins().uextend(I64, narrow);
+        self.jump(done, &[narrow]);
+        self.f.switch_to_block(wide);
+        let wide = if wants_quotient { self.divide(a, b) } else { self.f.ins().srem(a, b) };
+        self.jump(done, &[wide]);
+        self.f.switch_to_block(done);
+        result
     }
 
     /// `sdiv` traps on `MIN / -1`, which Java wraps.

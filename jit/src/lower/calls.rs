@@ -145,8 +145,10 @@ impl Lowering<'_> {
                 Some(result)
             }
             Op::Leaf(routine, _) => {
-                let args = self.get_arguments(args);
-                self.call_leaf((routine.address)(), &args, self.graph[self.node].kind.map(type_of))
+                let (args, spilled) = (self.get_arguments(args), self.spill());
+                let result = self.call_leaf((routine.address)(), &args, self.graph[self.node].kind.map(type_of));
+                self.reload(&spilled);
+                result
             }
             Op::Throw => {
                 let exception = self.get(args[0]);

@@ -121,7 +121,7 @@ impl Lowering<'_> {
         )
     }
 
-    /// `bytes[i] & 0xff` as one load, if the byte has only just been read. Cranelift drops the first.
+    /// `bytes[i] & 0xff` as one load, if the byte has only just been read. The first is then dead.
     pub(super) fn reload_unsigned(&mut self, value: Value) -> Option<ir::Value> {
         let node = Some(&self.graph[value]).filter(|_| self.previous == Some(value))?;
         // The two loads could differ under a data race, so the first must have no other use.

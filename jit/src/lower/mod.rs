@@ -3,9 +3,11 @@
 //! A reference is a 64-bit address here, and the thread is in the pinned register. Every slow path is a cold block that
 //! calls a stub which preserves all registers, so the hot code around it is allocated as if there were no call.
 
+mod allocation;
 mod arithmetic;
 mod calls;
 mod conditions;
+mod dead_loads;
 mod exits;
 mod layout;
 mod memory;
@@ -65,7 +67,7 @@ struct Lowering<'a> {
     convention: CallConv,
     blocks: SecondaryMap<Block, Option<ir::Block>>,
     values: SecondaryMap<Value, Option<ir::Value>>,
-    /// The references that a safepoint may move have a variable instead, redefined after each.
+    /// The values that are spilled around some call have a variable instead, redefined after each.
     variables: SecondaryMap<Value, Option<Variable>>,
     uses: SecondaryMap<Value, u32>,
     roots: Roots,
@@ -79,6 +81,8 @@ struct Lowering<'a> {
     is_cold: bool,
     /// The node before the one being lowered.
     previous: Option<Value>,
+    /// The nodes after it in its block.
+    following: &'a [Value],
     /// The last object allocated in this block, with no safepoint since. Stores into it need no barrier.
     fresh: Option<Value>,
     /// The indices that this block has extended to 64 bits, with or without their sign.
@@ -113,7 +117,7 @@ pub fn lower(
         values: SecondaryMap::new(),
         variables: SecondaryMap::new(),
         uses: graph.use_counts(&cfg.order),
-        roots: Roots::new(graph, &cfg, &cold),
+        roots: Roots::new(graph, &cfg, &loops, &cold),
         signatures: FxHashMap::default(),
         exits: exits::Exits::default(),
         out: Lowered { calls: Vec::new(), exits: Vec::new() },
@@ -122,6 +126,7 @@ pub fn lower(
         cold,
         is_cold: false,
         previous: None,
+        following: &[],
         fresh: None,
         wide_indices: FxHashMap::default(),
         distrusts_guards: distrusts_guards && plan.tier == Tier::Optimized,
@@ -138,7 +143,9 @@ pub fn lower(
     lowering.finish_exits();
     lowering.f.seal_all_blocks();
     lowering.f.finalize(isa.frontend_config());
-    lowering.out
+    let lowered = lowering.out;
+    dead_loads::remove(function);
+    lowered
 }
 
 impl Lowering<'_> {
@@ -258,7 +265,8 @@ impl Lowering<'_> {
             self.make_loop_constants(cfg, loops);
         }
 
-        for &node in &data.nodes {
+        for (position, &node) in data.nodes.iter().enumerate() {
+            self.following = &data.nodes[position + 1..];
             let is_caught = data.end.flow == Flow::Catch && Some(&node) == data.nodes.last();
             (self.node, self.catch) = (node, is_caught.then(|| self.target(data.end.targets[1])));
             self.attribute(Part::Node(node));

@@ -1,17 +1,17 @@
-//! The inline halves of allocation, locking, dispatch and type profiling.
+//! The inline halves of locking, dispatch and type profiling.
 
 use std::mem::offset_of;
 
 use cortado_runtime::ClassRef;
 use cortado_runtime::class::Hub;
 use cortado_runtime::class::hub::SupertypeRow;
-use cortado_runtime::object::{ALIGNMENT, ELEMENTS_OFFSET, HUB_OFFSET, LENGTH_OFFSET, LOCK_OFFSET};
+use cortado_runtime::object::{HUB_OFFSET, LOCK_OFFSET};
 use cortado_runtime::profile::{TypeProfile, TypeRow};
 use cortado_runtime::sync::lock_word::{ONCE, RESERVED};
 use cortado_runtime::thread::offsets;
-use cortado_ssa::{Boxing, Op, Storage, Value, Vm};
+use cortado_ssa::{Op, Value};
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::types::{I32, I64};
+use cranelift_codegen::ir::types::I32;
 use cranelift_codegen::ir::{self, InstBuilder};
 
 use super::{Lowering, TRUSTED, UNALIGNED};
@@ -21,7 +21,7 @@ use crate::support::routines;
 impl Lowering<'_> {
     pub(super) fn object_node(&mut self, op: Op, args: &[Value]) -> Option<ir::Value> {
         match op {
-            Op::New(class) | Op::NewArray(class) => Some(self.allocate(class_of_id(class), args.first().copied())),
+            Op::New(class) | Op::NewArray(class) => Some(self.new_object(class_of_id(class), args.first().copied())),
             Op::Box(boxing) => Some(self.boxed(boxing, args[0])),
             Op::Lock => {
                 self.lock(args[0]);
@@ -42,67 +42,6 @@ impl Lowering<'_> {
             }
             _ => unreachable!("{op:?} is not about an object"),
         }
-    }
-
-    /// The thread's buffer is zeroed already.
-    fn allocate(&mut self, class: ClassRef, length: Option<Value>) -> ir::Value {
-        let hub = class.hub();
-        let size = match length.map(|length| (length, self.graph.integer(length))) {
-            None => self.long(hub.instance_size),
-            Some((_, Some(known))) => self.long(hub.array_size(known as u32 as usize) as i64),
-            Some((length, None)) => {
-                let length = self.get_address(length);
-                let bytes = self.f.ins().ishl_imm_u(length, i64::from(hub.element_shift));
-                let padded = self.f.ins().iadd_imm_u(bytes, (ELEMENTS_OFFSET + ALIGNMENT - 1) as i64);
-                self.f.ins().band_imm_s(padded, -(ALIGNMENT as i64))
-            }
-        };
-        let object = self.load_from_thread(I64, offsets::TLAB_TOP);
-        let top = self.f.ins().iadd(object, size);
-        let end = self.load_from_thread(I64, offsets::TLAB_END);
-        let (is_full, slow, (done, result)) =
-            (self.f.ins().icmp(IntCC::UnsignedGreaterThan, top, end), self.cold_block(), self.join_block(I64));
-        self.leave_if(is_full, slow, &[]);
-        self.store_to_thread(offsets::TLAB_TOP, top);
-        let header = self.f.ins().iconst(I32, i64::from(hub.address()));
-        self.f.ins().store(TRUSTED, header, object, HUB_OFFSET as i32);
-        if let Some(length) = length.map(|length| self.get(length)) {
-            self.f.ins().store(TRUSTED, length, object, LENGTH_OFFSET as i32);
-        }
-        self.jump(done, &[object]);
-
-        self.f.switch_to_block(slow);
-        let args = [vec![self.long(class.address())], self.get_all(length.as_slice())].concat();
-        let object = self.call_routine(
-            if length.is_some() { &routines::new_array } else { &routines::new_instance },
-            &args,
-            true,
-        );
-        self.jump(done, &[object]);
-        self.f.switch_to_block(done);
-        result
-    }
-
-    fn boxed(&mut self, Boxing { field, cache, lowest }: Boxing, value: Value) -> ir::Value {
-        let (lowered, uncached, (done, result)) = (self.get(value), self.new_block(), self.join_block(I64));
-        let position = self.f.ins().iadd_imm_s(lowered, -i64::from(lowest));
-        let length = self.queries.array_length(cache).expect("a cache is an array");
-        let is_outside = self.f.ins().icmp_imm_u(IntCC::UnsignedGreaterThanOrEqual, position, i64::from(length));
-        self.leave_if(is_outside, uncached, &[]);
-        let position = if field.storage == Storage::Long { position } else { self.f.ins().uextend(I64, position) };
-        let (cache, offset) =
-            (self.known_object(cache), self.f.ins().ishl_imm_u(position, i64::from(Storage::Ref.size().ilog2())));
-        let element = self.f.ins().iadd(cache, offset);
-        let cached = self.load(Storage::Ref, TRUSTED, element, ELEMENTS_OFFSET as i32);
-        self.jump(done, &[cached]);
-
-        self.f.switch_to_block(uncached);
-        let new = self.allocate(class_of_id(field.holder), None);
-        self.store(field.storage, TRUSTED, (new, field.offset as i32), None, value, false);
-        self.order(true);
-        self.jump(done, &[new]);
-        self.f.switch_to_block(done);
-        result
     }
 
     /// Stores `new` in the lock word and goes to `done` if the word is `expected`. Otherwise goes on, in a cold block.

@@ -2,20 +2,26 @@
 //!
 //! A reference that lives across a call on a hot path has a *home* slot, written once where it is defined. Any other
 //! is written only inside the cold block of the slow path that needs it.
+//!
+//! Around a call that is seldom made, the numbers that are live are spilled in the same way. The register allocator does
+//! not know frequencies, and would keep them on the stack in the hot code too.
 
-use cortado_ssa::analysis::Cfg;
-use cortado_ssa::{Block, Flow, Graph, Kind, Op, Value};
+use cortado_ssa::analysis::{Cfg, Loops};
+use cortado_ssa::{Block, Flow, Graph, Kind, Node, Op, Value};
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{self, InstBuilder, StackSlot, StackSlotData, StackSlotKind, UserStackMapEntry};
 use cranelift_entity::{EntitySet, SecondaryMap};
 use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
 
-use super::Lowering;
+use super::{Lowering, type_of};
+
+/// A call is seldom made if it has less than this share of its loop's iterations.
+const SELDOM: f32 = 0.2;
 
 #[derive(Default)]
 pub struct Roots {
-    /// The references that live across each safepoint.
+    /// The values to spill around each node.
     live: FxHashMap<Value, Vec<Value>>,
     crossing: EntitySet<Value>,
     needs_home: EntitySet<Value>,
@@ -26,14 +32,14 @@ pub struct Roots {
     pub is_leaf: bool,
 }
 
-/// The references that blocks define, densely numbered.
-struct References<'a> {
+/// The values that may have to be spilled, densely numbered.
+struct Candidates<'a> {
     graph: &'a Graph,
     all: Vec<Value>,
     numbers: SecondaryMap<Value, Option<u32>>,
 }
 
-impl References<'_> {
+impl Candidates<'_> {
     fn add_uses(&self, live: &mut FixedBitSet, args: &[Value]) {
         for &arg in args {
             match self.numbers[arg] {
@@ -57,19 +63,28 @@ impl References<'_> {
 }
 
 impl Roots {
-    pub fn new(graph: &Graph, cfg: &Cfg, cold: &EntitySet<Block>) -> Self {
+    pub fn new(graph: &Graph, cfg: &Cfg, loops: &Loops, cold: &EntitySet<Block>) -> Self {
+        let is_seldom = |block: Block| {
+            let header = loops.innermost(block).map(|index| loops.all[index].header);
+            cold.contains(block)
+                || header.is_some_and(|header| graph[block].frequency < SELDOM * graph[header].frequency)
+        };
+        let is_call = |node: Value| matches!(graph[node].op, Op::Call(_) | Op::CallIndirect | Op::Leaf(..));
+        let has_seldom_call =
+            cfg.order.iter().any(|&block| is_seldom(block) && graph[block].nodes.iter().any(|&node| is_call(node)));
+        let is_candidate = |value: &Value| match graph[*value] {
+            Node { op: Op::Virtual(_), .. } | Node { kind: None, .. } => false,
+            Node { op, kind, .. } => kind == Some(Kind::Ref) || (has_seldom_call && !op.gives_vector()),
+        };
         let defined = cfg.order.iter().flat_map(|&block| graph[block].params.iter().chain(&graph[block].nodes));
-        let all: Vec<Value> = defined
-            .copied()
-            .filter(|&it| graph[it].kind == Some(Kind::Ref) && !matches!(graph[it].op, Op::Virtual(_)))
-            .collect();
+        let all: Vec<Value> = defined.copied().filter(is_candidate).collect();
         let mut numbers = SecondaryMap::new();
         (0..).zip(&all).for_each(|(number, &value)| numbers[value] = Some(number));
-        let references = References { graph, all, numbers };
+        let candidates = Candidates { graph, all, numbers };
 
         let mut live_in: SecondaryMap<Block, FixedBitSet> = SecondaryMap::new();
         let live_out = |live_in: &SecondaryMap<Block, FixedBitSet>, block: Block| {
-            let mut live = FixedBitSet::with_capacity(references.all.len());
+            let mut live = FixedBitSet::with_capacity(candidates.all.len());
             graph[block].end.targets.iter().for_each(|&target| live.union_with(&live_in[target]));
             live
         };
@@ -77,7 +92,7 @@ impl Roots {
         while std::mem::take(&mut changed) {
             for &block in cfg.order.iter().rev() {
                 let mut live = live_out(&live_in, block);
-                references.step_back(block, &mut live, |_, _| {});
+                candidates.step_back(block, &mut live, |_, _| {});
                 changed |= live != live_in[block];
                 live_in[block] = live;
             }
@@ -85,12 +100,14 @@ impl Roots {
 
         let mut roots = Self { is_leaf: true, ..Self::default() };
         for &block in &cfg.order {
-            let is_hot = !cold.contains(block) && graph[block].end.flow != Flow::Unreachable;
-            references.step_back(block, &mut live_out(&live_in, block), |node, live| {
+            let is_hot = !is_seldom(block) && graph[block].end.flow != Flow::Unreachable;
+            candidates.step_back(block, &mut live_out(&live_in, block), |node, live| {
                 let op = graph[node].op;
                 roots.is_leaf &= !matches!(op, Op::Call(_) | Op::CallIndirect | Op::Routine { .. });
-                if op.is_safepoint() {
-                    let live: Vec<Value> = live.ones().map(|number| references.all[number]).collect();
+                let spills_all = is_call(node) && is_seldom(block);
+                if op.is_safepoint() || spills_all {
+                    let live = live.ones().map(|number| candidates.all[number]);
+                    let live: Vec<Value> = live.filter(|&it| spills_all || graph.kind(it) == Kind::Ref).collect();
                     roots.crossing.extend(live.iter().copied());
                     if is_hot && matches!(op, Op::Call(_) | Op::CallIndirect) {
                         roots.needs_home.extend(live.iter().copied());
@@ -103,7 +120,7 @@ impl Roots {
     }
 }
 
-/// The references of one safepoint, each in its slot.
+/// The values that live across one call, each in its slot.
 pub struct Spilled(Vec<(Value, StackSlot)>);
 
 impl Lowering<'_> {
@@ -116,7 +133,7 @@ impl Lowering<'_> {
             self.values[value] = Some(lowered);
             return;
         }
-        let variable = self.f.declare_var(I64);
+        let variable = self.f.declare_var(type_of(self.graph.kind(value)));
         self.f.def_var(variable, lowered);
         self.variables[value] = Some(variable);
         if self.roots.needs_home.contains(value) {
@@ -126,7 +143,7 @@ impl Lowering<'_> {
         }
     }
 
-    /// Puts the references that live across the current node in slots.
+    /// Puts the values that live across the current node in slots.
     pub(super) fn spill(&mut self) -> Spilled {
         let mut spare = 0;
         let live = self.roots.live.get(&self.node).cloned().unwrap_or_default();
@@ -147,16 +164,16 @@ impl Lowering<'_> {
     }
 
     pub(super) fn attach_stack_map(&mut self, call: ir::Inst, spilled: &Spilled) {
-        let entries = spilled.0.iter().map(|&(_, slot)| UserStackMapEntry { ty: I64, slot, offset: 0 });
+        let references = spilled.0.iter().filter(|&&(value, _)| self.graph.kind(value) == Kind::Ref);
+        let entries = references.map(|&(_, slot)| UserStackMapEntry { ty: I64, slot, offset: 0 });
         self.f.func.dfg.append_user_stack_map_entries(call, entries);
     }
 
-    /// Cranelift drops the loads of those that are not used before the next safepoint.
+    /// The loads of those that are not used before they are next spilled are dead.
     pub(super) fn reload(&mut self, spilled: &Spilled) {
         for &(value, slot) in &spilled.0 {
-            let lowered = self.f.ins().stack_load(I64, I64, slot, 0);
-            self.f
-                .def_var(self.variables[value].expect("a reference that crosses a safepoint has a variable"), lowered);
+            let lowered = self.f.ins().stack_load(I64, type_of(self.graph.kind(value)), slot, 0);
+            self.f.def_var(self.variables[value].expect("a value that is spilled has a variable"), lowered);
         }
     }
 }

@@ -15,6 +15,8 @@ pub struct Field {
     pub is_static: bool,
     pub is_volatile: bool,
     pub is_final: bool,
+    /// Only a [`Op::Store`] in the object's constructor writes it, so calls and fences leave it as it is.
+    pub is_immutable: bool,
 }
 
 /// How `valueOf` boxes an integral type: from a cache if the value is in it, and otherwise in a new object.
@@ -292,6 +294,10 @@ impl Op {
             Self::LoadElement(storage) => Some(Alias::Elements(storage)),
             _ => None,
         }
+    }
+
+    pub fn is_on_immutable_field(self) -> bool {
+        matches!(self, Self::Load(field) | Self::Store(field) if field.is_immutable)
     }
 
     pub fn writes(self) -> Writes {

@@ -122,7 +122,7 @@ fn field(name: &str) -> Field {
         _ => Storage::Int,
     };
     let (is_static, is_volatile, is_final) = (holder == "Statics", offset == 32, offset == 20);
-    Field { holder: class(holder), offset, storage, is_static, is_volatile, is_final }
+    Field { holder: class(holder), offset, storage, is_static, is_volatile, is_final, is_immutable: is_final }
 }
 
 /// Splits `Name(detail) rest`, where the detail is optional.

@@ -1,5 +1,7 @@
-//! Allocation. Each thread bumps a pointer through a buffer of eden, which it zeroes a step ahead, so a new object
-//! needs only its header written.
+//! Allocation. Each thread bumps a pointer through a buffer of eden.
+//!
+//! Objects are zeroed one at a time. Zeroing a buffer at once would stall on memory, whereas the processor's prefetcher
+//! keeps ahead of a program that works between its allocations.
 
 use std::cell::Cell;
 use std::ops::Range;
@@ -10,8 +12,10 @@ use crate::class::HubRef;
 use crate::object::{ELEMENTS_OFFSET, HUB_OFFSET, LENGTH_OFFSET, ObjRef};
 use crate::{ClassRef, Exception, Local, Result, Storage, Thread, Thrown, vm};
 
-/// Small enough to be still in the first-level cache when its objects are initialised.
+/// The unit of a buffer's size.
 const STEP: usize = 16 << 10;
+/// Whoever takes memory from a buffer may zero this many bytes beyond it.
+pub const ZEROING_SLACK: usize = 32;
 /// A buffer is this part of eden, or one step if that is more.
 const BUFFERS_IN_EDEN: usize = 256;
 /// Other threads are not kept waiting while more than this is zeroed.
@@ -25,33 +29,35 @@ const LARGE_ALLOWANCE: usize = 16 << 20;
 #[repr(C)]
 pub(crate) struct Tlab {
     pub top: Cell<usize>,
-    /// The end of what is zeroed, and of the buffer.
+    /// [`ZEROING_SLACK`] short of the buffer's end.
     pub end: Cell<usize>,
-    limit: Cell<usize>,
     /// The bytes that the thread has been granted, less those that it gave up unused.
     granted: Cell<usize>,
     uses_reserve: Cell<bool>,
 }
 
 impl Tlab {
+    /// Zeroed memory, if there is room.
     #[inline(always)]
     fn take(&self, size: usize) -> Option<usize> {
-        let address = self.top.get();
-        (address + size <= self.end.get()).then(|| self.top.replace(address + size))
+        let start = self.top.get();
+        self.top.set(Some(start + size).filter(|&top| top <= self.end.get())?);
+        for address in (start..start + size).step_by(size_of::<[u64; 2]>()) {
+            // SAFETY: the buffer is this thread's alone, and has no object from `start` on. The stores are volatile so
+            // that they do not become a call.
+            unsafe { [address, address + 8].into_iter().for_each(|word| (word as *mut u64).write_volatile(0)) };
+        }
+        Some(start)
     }
 
-    /// Zeroes more of the buffer, if it has room for `size` bytes, and takes those.
-    fn take_further(&self, size: usize) -> Option<usize> {
-        let needed = Some(self.top.get() + size).filter(|&needed| needed <= self.limit.get())?;
-        let end = needed.next_multiple_of(STEP).min(self.limit.get());
-        // SAFETY: the buffer is this thread's alone, and has no object beyond `end`.
-        unsafe { zero(self.end.replace(end)..end) };
-        self.take(size)
+    fn unused(&self) -> usize {
+        if self.end.get() == 0 { 0 } else { self.end.get() + ZEROING_SLACK - self.top.get() }
     }
 
     /// Gives up the buffer. Returns whether there was one.
     pub(super) fn retire(&self) -> bool {
-        self.granted.update(|granted| granted - (self.limit.take() - self.top.take()));
+        self.granted.update(|granted| granted - self.unused());
+        self.top.set(0);
         self.end.take() != 0
     }
 }
@@ -184,20 +190,16 @@ impl Thread {
     }
 
     fn allocate_slowly(&self, size: usize) -> Result<usize> {
-        if let Some(address) = self.tlab.take_further(size) {
-            return Ok(address);
-        }
         let Grant { memory, dirty } = self.obtain(size, false)?;
-        if memory.len() == size {
+        if memory.len() < size + ZEROING_SLACK {
             // SAFETY: the memory is this thread's alone, and no collection can run before its next safepoint.
             unsafe { zero(dirty) };
             return Ok(memory.start);
         }
         self.tlab.retire();
         self.tlab.top.set(memory.start);
-        self.tlab.end.set(memory.start);
-        self.tlab.limit.set(memory.end);
-        Ok(self.tlab.take_further(size).expect("the buffer has room"))
+        self.tlab.end.set(memory.end - ZEROING_SLACK);
+        Ok(self.tlab.take(size).expect("the buffer has room"))
     }
 
     /// Collects if need be.
@@ -236,7 +238,7 @@ impl Thread {
 
     /// The bytes of all the objects that the thread has made. It must be the current thread, or stopped.
     pub fn allocated_bytes(&self) -> usize {
-        self.tlab.granted.get() - (self.tlab.limit.get() - self.tlab.top.get())
+        self.tlab.granted.get() - self.tlab.unused()
     }
 
     fn out_of_memory(&self) -> Thrown {

@@ -29,6 +29,7 @@ use std::num::NonZeroUsize;
 use std::time::Instant;
 
 pub(crate) use allocate::Tlab;
+pub use allocate::ZEROING_SLACK;
 use large::LargeSpace;
 use nursery::Nursery;
 use old::OldSpace;

@@ -28,8 +28,8 @@ impl ObjRef {
     /// The elements of a primitive array, valid until the next safepoint.
     #[inline]
     pub fn elements<T: Primitive>(self) -> *mut [T] {
-        let storage = self.class().element_storage();
-        assert!(storage.is_some_and(|storage| storage != Storage::Ref && storage.size() == size_of::<T>()));
+        let hub = self.hub();
+        assert!(hub.is_array() && !hub.is_reference_array() && 1 << hub.element_shift == size_of::<T>());
         std::ptr::slice_from_raw_parts_mut((self.address() + ELEMENTS_OFFSET) as *mut T, self.length())
     }
 

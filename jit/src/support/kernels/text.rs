@@ -1,10 +1,12 @@
 //! Comparing, searching and widening the bytes of strings.
 
-use cortado_runtime::object::ObjRef;
+use cortado_runtime::object::{ELEMENTS_OFFSET, ObjRef};
 
 use super::arrays::common_prefix;
 use super::{view, view_mut};
 use crate::support::leaves;
+
+const LONG_TEXT: usize = 64;
 
 /// The position of a match in the whole array, given where the search began.
 fn position(found: Option<usize>, from: i32) -> i32 {
@@ -16,15 +18,29 @@ fn span(start: i32, length: i32) -> Option<std::ops::Range<usize>> {
     Some(start..start + usize::try_from(length).ok()?)
 }
 
+/// The first position at which two `byte[]`s differ, if there is one in both. Most strings are a word or two long.
+#[inline(always)]
+unsafe fn first_difference(a: ObjRef, b: ObjRef) -> Option<usize> {
+    let length = a.length().min(b.length());
+    if length > LONG_TEXT {
+        // SAFETY: callers are leaves, which reach no safepoint.
+        return Some(unsafe { common_prefix(view(a), view(b)) }).filter(|&at| at < length);
+    }
+    // SAFETY: an object is padded to a whole word.
+    let word = |array: ObjRef, at| u64::from_le(unsafe { *((array.address() + ELEMENTS_OFFSET + at) as *const u64) });
+    let mut differences = (0..length).step_by(size_of::<u64>()).map(|at| (at, word(a, at) ^ word(b, at)));
+    let (at, bits) = differences.find(|&(_, bits)| bits != 0)?;
+    Some(at + bits.trailing_zeros() as usize / 8).filter(|&at| at < length)
+}
+
 leaves! {
     fn bytes_equal(a: ObjRef, b: ObjRef) -> u32 {
-        (view::<u8>(a) == view::<u8>(b)).into()
+        (a.length() == b.length() && first_difference(a, b).is_none()).into()
     }
 
     fn compare_latin1(a: ObjRef, b: ObjRef) -> i32 {
-        let (a, b) = (view::<u8>(a), view::<u8>(b));
-        let same = common_prefix(a, b);
-        a.get(same).zip(b.get(same)).map_or(a.len() as i32 - b.len() as i32, |(&x, &y)| i32::from(x) - i32::from(y))
+        let byte = |array: ObjRef, at| i32::from(*((array.address() + ELEMENTS_OFFSET + at) as *const u8));
+        first_difference(a, b).map_or(a.length() as i32 - b.length() as i32, |at| byte(a, at) - byte(b, at))
     }
 
     fn index_of_byte(text: ObjRef, byte: i32, from: i32, end: i32) -> i32 {

@@ -61,17 +61,33 @@ impl Loops {
     }
 }
 
+/// The memory that a loop writes.
+#[derive(Default)]
+pub struct Written {
+    aliases: Vec<Alias>,
+    anything: bool,
+}
+
+impl Written {
+    pub fn is_nothing(&self) -> bool {
+        self.aliases.is_empty() && !self.anything
+    }
+
+    pub fn changes(&self, alias: Alias, is_immutable: bool) -> bool {
+        self.aliases.contains(&alias) || (self.anything && !is_immutable)
+    }
+}
+
 impl Loop {
-    /// The memory that the loop writes, or `None` if that may be anything.
-    pub fn written(&self, graph: &Graph) -> Option<Vec<Alias>> {
-        let mut written = Vec::new();
+    pub fn written(&self, graph: &Graph) -> Written {
+        let mut written = Written::default();
         for &node in self.blocks.iter().flat_map(|&block| &graph[block].nodes) {
             match graph[node].op.writes() {
-                Writes::Anything => return None,
-                Writes::Only(alias) if !written.contains(&alias) => written.push(alias),
+                Writes::Anything => written.anything = true,
+                Writes::Only(alias) if !written.aliases.contains(&alias) => written.aliases.push(alias),
                 _ => {}
             }
         }
-        Some(written)
+        written
     }
 }

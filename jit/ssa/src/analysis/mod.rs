@@ -4,4 +4,4 @@ mod cfg;
 mod loops;
 
 pub use cfg::Cfg;
-pub use loops::{Loop, Loops};
+pub use loops::{Loop, Loops, Written};

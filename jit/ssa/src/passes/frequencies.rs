@@ -8,8 +8,8 @@ use cranelift_entity::SecondaryMap;
 use crate::analysis::{Cfg, Loops};
 use crate::{Block, Graph};
 
-/// The iterations of a loop that has never been seen to end.
-const MAX_TRIPS: f32 = 1000.0;
+/// The iterations of a loop that has no way out but exits that were never taken.
+const ENDLESS_TRIPS: f32 = 1000.0;
 /// Keeps sums of frequencies finite in deep nests.
 const MAX_FREQUENCY: f32 = 1e20;
 
@@ -21,21 +21,23 @@ pub fn run(graph: &mut Graph) {
     }
     let mut trips: SecondaryMap<Block, f32> = SecondaryMap::with_default(1.0);
     let mut frequencies: SecondaryMap<Block, f32> = SecondaryMap::new();
-    // Spreads one entry to the first block over the others, and gives the part that returns to it.
-    let mut spread = |blocks: &[Block], trips: &SecondaryMap<Block, f32>| {
+    // Spreads one entry to the first block over the others, and gives the part that leaves them.
+    let mut spread = |blocks: &[Block], trips: &SecondaryMap<Block, f32>, is_outside: &dyn Fn(Block) -> bool| {
         frequencies[blocks[0]] = 1.0;
         for &block in &blocks[1..] {
             let forward = cfg.predecessors[block].iter().filter(|&&from| !cfg.retreats(from, block));
             let entries: f32 = forward.map(|&from| frequencies[from] * probability(graph, from, block)).sum();
             frequencies[block] = (entries * trips[block]).min(MAX_FREQUENCY);
         }
-        let latches = cfg.predecessors[blocks[0]].iter().filter(|&&from| cfg.dominates(blocks[0], from));
-        latches.map(|&latch| frequencies[latch]).sum::<f32>()
+        let edges = blocks.iter().flat_map(|&from| graph[from].end.targets.iter().map(move |&to| (from, to)));
+        let exits = edges.filter(|&(_, to)| is_outside(to));
+        exits.map(|(from, to)| frequencies[from] * probability(graph, from, to)).sum::<f32>()
     };
-    for natural in loops.all.iter().rev() {
-        trips[natural.header] = (1.0 - spread(&natural.blocks, &trips)).max(MAX_TRIPS.recip()).recip();
+    for (index, natural) in loops.all.iter().enumerate().rev() {
+        let leaving = spread(&natural.blocks, &trips, &|block| !loops.contains(index, block));
+        trips[natural.header] = if leaving.is_normal() { leaving.recip().max(1.0) } else { ENDLESS_TRIPS };
     }
-    spread(&cfg.order, &trips);
+    spread(&cfg.order, &trips, &|_| false);
     for block in cfg.order {
         if graph[block].frequency > 0.0 {
             graph[block].frequency = frequencies[block].max(f32::MIN_POSITIVE);

@@ -17,6 +17,7 @@ struct Known {
     object: Option<Value>,
     index: Option<Value>,
     value: Value,
+    is_immutable: bool,
 }
 
 type Memory = Vec<Known>;
@@ -88,8 +89,8 @@ impl Pass<'_> {
         let mut memory = memories.next().cloned().unwrap_or_default();
         memories.for_each(|other| memory.retain(|known| other.contains(known)));
         if reentered {
-            let written = natural.and_then(|found| found.written(graph));
-            memory.retain(|known| written.as_ref().is_some_and(|written| !written.contains(&known.alias)));
+            let written = natural.map(|found| found.written(graph));
+            memory.retain(|known| written.as_ref().is_some_and(|it| !it.changes(known.alias, known.is_immutable)));
         }
 
         let only = Some(&live[..]).filter(|_| !reentered).and_then(|live| <[Block; 1]>::try_from(live).ok());
@@ -116,6 +117,7 @@ impl Pass<'_> {
             object: node.args.first().copied().filter(|_| !is_static),
             index: matches!(alias, Alias::Elements(_)).then(|| node.args[1]),
             value: node.args.last().copied().unwrap_or(Value::from_u32(0)),
+            is_immutable: node.op.is_on_immutable_field(),
         };
         let is_static =
             matches!(node.op, Op::Load(Field { is_static: true, .. }) | Op::Store(Field { is_static: true, .. }));
@@ -141,7 +143,7 @@ impl Pass<'_> {
                 None
             }
             (Writes::Anything, _) => {
-                memory.clear();
+                memory.retain(|known| known.is_immutable);
                 None
             }
             (Writes::Nothing, _) => load.map(|load| Known { value, ..load }),

@@ -8,7 +8,8 @@ use rustc_hash::FxHashSet;
 
 use super::preheader::{Preheader, Requirement, reason_for};
 use super::region::{Region, for_each_loop};
-use crate::{Alias, ClassId, Condition, Flow, Graph, Kind, Node, Null, Op, Reason, Storage, Test, Value, Vm};
+use crate::analysis::Written;
+use crate::{ClassId, Condition, Flow, Graph, Kind, Node, Null, Op, Reason, Storage, Test, Value, Vm};
 
 pub fn run(graph: &mut Graph, vm: &dyn Vm) {
     if for_each_loop(graph, |graph, region| hoist(graph, vm, region)) {
@@ -18,7 +19,7 @@ pub fn run(graph: &mut Graph, vm: &dyn Vm) {
 
 struct Hoister<'a> {
     front: Preheader<'a>,
-    written: Option<Vec<Alias>>,
+    written: Written,
     /// Values that the loop has so far compared, and so may know not to be `null` or out of range.
     compared: FxHashSet<Value>,
     /// References whose class the loop may so far have learnt.
@@ -109,7 +110,7 @@ impl Hoister<'_> {
         let vm = self.front.out.vm;
         let is_array =
             |class| vm.element_class(class).is_some() || Storage::ALL.iter().any(|&it| vm.array_class(it) == class);
-        if node.op.reads().is_some_and(|alias| self.written.as_ref().is_none_or(|written| written.contains(&alias))) {
+        if node.op.reads().is_some_and(|alias| self.written.changes(alias, node.op.is_on_immutable_field())) {
             return false;
         }
         let requirement = match node.op {

@@ -20,8 +20,8 @@ const MAX_OUTER_COST: usize = 120;
 /// The most values that all lanes together carry from one iteration to the next.
 const MAX_CARRIED: usize = 8;
 const LANES: [usize; 2] = [4, 2];
-/// The processor overlaps shorter inner loops by itself.
-const MIN_INNER_TRIPS: f32 = 16.0;
+/// The processor overlaps inner loops that take fewer cycles by itself.
+const MIN_INNER_CYCLES: f32 = 32.0;
 /// The simple operations that a processor starts in one cycle, and the cycles of the shortest chain worth hiding.
 const ISSUE_WIDTH: usize = 4;
 const MIN_LATENCY: usize = 3;
@@ -119,7 +119,7 @@ fn latency(node: &Node) -> usize {
 impl<'a> Nest<'a> {
     fn new(graph: &Graph, outer: &Region<'a>) -> Option<Self> {
         let inner = outer.only_inner_loop()?;
-        (outer.cost_without_calls(graph)? <= MAX_OUTER_COST && inner.written(graph)?.is_empty()).then_some(())?;
+        (outer.cost_without_calls(graph)? <= MAX_OUTER_COST && inner.written(graph).is_nothing()).then_some(())?;
         let (entry, latch) = (outer.cfg.dominator(inner.header)?, *inner.blocks.last()?);
         (outer.cfg.predecessors[inner.header].len() == 2).then_some(())?;
         let dominators = std::iter::successors(Some(entry), |&block| outer.cfg.dominator(block));
@@ -185,7 +185,7 @@ impl<'a> Nest<'a> {
         let wait = carried.iter().map(|&(&param, &next)| self.recurrence(graph, param, next)).max()?;
         let work = self.body.iter().filter(|step| self.varies(graph, step)).count();
         let trips = graph[self.inner.header].frequency / graph[self.entry].frequency;
-        (wait >= MIN_LATENCY && wait * ISSUE_WIDTH >= work && trips >= MIN_INNER_TRIPS).then_some(())?;
+        (wait >= MIN_LATENCY && wait * ISSUE_WIDTH >= work && trips * wait as f32 >= MIN_INNER_CYCLES).then_some(())?;
         let runs = outer.runs_per_entry(graph, outer.header);
         LANES.into_iter().find(|&lanes| lanes * carried.len() <= MAX_CARRIED && (2 * lanes) as f32 <= runs)
     }
