@@ -137,8 +137,11 @@ impl Builder<'_> {
         }
         match self.intrinsic(scope, path, method, args) {
             Ok(outcomes) => outcomes,
-            Err(path) if self.should_inline(scope, &path, method, args) => self.inline(scope, path, method, args),
-            Err(path) => Vec::from_iter(self.call_directly(scope, path, method, args)),
+            Err(path) if self.should_inline(scope, &path, method, args) => self.inline(scope, path, method, args, None),
+            Err(path) => match self.base_case(&path, method) {
+                None => Vec::from_iter(self.call_directly(scope, path, method, args)),
+                base_case => self.inline(scope, path, method, args, base_case),
+            },
         }
     }
 

@@ -3,8 +3,10 @@
 use cortado_regcode::Insn;
 use cortado_runtime::MethodRef;
 use cortado_runtime::class::Hints;
+use cortado_runtime::link::LinkedCall;
 use cortado_ssa::{Kind, Op, Value};
 
+use super::base_cases::BaseCase;
 use super::{Builder, Caller, Outcome, Path, Scope};
 use crate::jit;
 use crate::queries::method_id;
@@ -92,7 +94,31 @@ impl Builder<'_> {
         }
     }
 
-    pub(super) fn inline(&mut self, scope: &mut Scope, path: Path, method: MethodRef, args: &[Value]) -> Vec<Outcome> {
+    /// The part to inline of a method that is already being compiled or inlined here.
+    pub(super) fn base_case(&self, path: &Path, method: MethodRef) -> Option<BaseCase> {
+        let graph = &*self.out.graph;
+        let is_active = |method| graph.call_chain(self.out.site).any(|site| site.method == method_id(method));
+        let pays = self.optimizes()
+            && self.frequency(path) >= HOT_FREQUENCY
+            && graph.nodes.len() - self.budget_start < HOT_BUDGET;
+        let code =
+            method.get().code().filter(|_| pays && is_active(method) && !jit().options.forbids_inlining(method))?;
+        let fits = code.register.registers <= MAX_REGISTERS && graph.call_chain(self.out.site).count() < MAX_FRAMES;
+        (fits && !code.hints.contains(Hints::DONT_INLINE)).then_some(())?;
+        BaseCase::find(&code.register, |insn| {
+            let Insn::Invoke(call) = insn else { return false };
+            LinkedCall::peek(method, call.callee).is_some_and(|linked| is_active(linked.dispatch.method()))
+        })
+    }
+
+    pub(super) fn inline(
+        &mut self,
+        scope: &mut Scope,
+        path: Path,
+        method: MethodRef,
+        args: &[Value],
+        base_case: Option<BaseCase>,
+    ) -> Vec<Outcome> {
         let (code, site) = (method.get().code().expect("only a method with code is inlined"), self.out.site);
         let (mut frames, mut values, depth) = match &scope.caller {
             Some(caller) => (caller.frames.clone(), caller.values.clone(), caller.depth),
@@ -108,7 +134,7 @@ impl Builder<'_> {
             may_catch: scope.may_catch(),
             depth: depth + u32::from(!is_free(method)),
         });
-        inner.frequency = self.frequency(&path);
+        (inner.frequency, inner.base_case) = (self.frequency(&path), base_case);
 
         if self.plan.profiles {
             self.out.add(Op::Count(code.profile().invocations_address()), &[], Some(Kind::Int));
@@ -124,7 +150,9 @@ impl Builder<'_> {
             let (path, exception) = thrown.parts();
             self.throw(scope, path, exception);
         }
-        inner.returns.into_iter().map(back).collect()
+        let deferred = inner.deferred.into_iter().map(|it| Path { registers: path.registers.clone(), ..it });
+        let called = self.merge(deferred.collect()).and_then(|path| self.call_directly(scope, path, method, args));
+        inner.returns.into_iter().map(back).chain(called).collect()
     }
 }
 

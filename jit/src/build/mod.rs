@@ -7,6 +7,7 @@
 //! The optimised tier reads the profile, and leaves out what it says has never happened.
 
 mod access;
+mod base_cases;
 mod calls;
 mod control;
 mod copying;
@@ -19,6 +20,7 @@ mod states;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use base_cases::BaseCase;
 use cortado_regcode::{Insn, InsnIndex, Operand, Reg};
 use cortado_runtime::MethodRef;
 use cortado_runtime::class::MethodCode;
@@ -101,6 +103,9 @@ struct Scope<'a> {
     returns: Vec<Outcome>,
     /// The exceptions that a caller in the unit may catch.
     throws: Vec<Outcome>,
+    /// If only this much of the method is inlined, the paths on which it has to be called after all.
+    base_case: Option<BaseCase>,
+    deferred: Vec<Path>,
 }
 
 /// The frames around an inlined method.
@@ -129,6 +134,8 @@ impl<'a> Scope<'a> {
             headers: BTreeMap::new(),
             returns: Vec::new(),
             throws: Vec::new(),
+            base_case: None,
+            deferred: Vec::new(),
         }
     }
 
@@ -200,6 +207,9 @@ impl Builder<'_> {
     /// Translates from the scope's instruction to the end of its block.
     fn run(&mut self, scope: &mut Scope, mut path: Path) {
         loop {
+            if scope.base_case.as_ref().is_some_and(|base_case| base_case.ends_at(scope.at)) {
+                return scope.deferred.push(path);
+            }
             self.out.enter(path.block);
             self.locate(scope);
             let Some(next) = self.instruction(scope, path) else { return };

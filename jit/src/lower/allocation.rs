@@ -23,6 +23,15 @@ fn words(offset: usize, storage: Storage) -> Words {
     Words::unbounded_shl((1 << (storage.size() / WORD)) - 1, (offset / WORD).try_into().unwrap_or(u32::MAX))
 }
 
+/// The words of an instance that no field has a part in.
+fn padding(class: ClassRef) -> Words {
+    let classes = std::iter::successors(Some(class), |class| class.superclass);
+    let fields = classes.flat_map(|class| class.get().fields.iter()).filter(|field| !field.is_static());
+    let parts = fields
+        .map(|field| words(field.offset() as usize, Storage::Int) | words(field.offset() as usize, field.storage));
+    if class.is_array() { 0 } else { !parts.fold(0, |all, words| all | words) }
+}
+
 impl Lowering<'_> {
     pub(super) fn new_object(&mut self, class: ClassRef, length: Option<Value>) -> ir::Value {
         self.allocate(class, length, self.written_at_once())
@@ -59,13 +68,14 @@ impl Lowering<'_> {
                 self.f.ins().band_imm_s(padded, -(ALIGNMENT as i64))
             }
         };
-        let object = self.load_from_thread(I64, offsets::TLAB_TOP);
+        let thread = self.thread();
+        let [object, end] =
+            [offsets::TLAB_TOP, offsets::TLAB_END].map(|it| self.f.ins().load(I64, TRUSTED, thread, it as i32));
         let top = self.f.ins().iadd(object, size);
-        let end = self.load_from_thread(I64, offsets::TLAB_END);
         let (is_full, slow, (done, result)) =
             (self.f.ins().icmp(IntCC::UnsignedGreaterThan, top, end), self.cold_block(), self.join_block(I64));
         self.leave_if(is_full, slow, &[]);
-        self.store_to_thread(offsets::TLAB_TOP, top);
+        self.f.ins().store(TRUSTED, top, thread, offsets::TLAB_TOP as i32);
         // Each of these also zeroes the word after it.
         let header = self.long(hub.address());
         self.f.ins().store(TRUSTED, header, object, HUB_OFFSET as i32);
@@ -74,7 +84,7 @@ impl Lowering<'_> {
         }
         let start = if length.is_some() { ELEMENTS_OFFSET } else { HEADER_SIZE };
         match known_size.filter(|&size| size <= MAX_UNROLLED) {
-            Some(size) => self.zero_unwritten(object, start..size, written),
+            Some(size) => self.zero_unwritten(object, start..size, written | padding(class)),
             None => self.zero_up_to(object, start, top),
         }
         self.jump(done, &[object]);
@@ -89,8 +99,11 @@ impl Lowering<'_> {
     }
 
     fn zeros(&mut self, ty: ir::Type) -> ir::Value {
-        let zero = self.f.ins().iconst(ty.lane_type(), 0);
-        if ty.is_vector() { self.f.ins().splat(ty, zero) } else { zero }
+        if ty.is_int() {
+            return self.f.ins().iconst(ty, 0);
+        }
+        let zeros = self.f.func.dfg.constants.insert(vec![0; ty.bytes() as usize].into());
+        self.f.ins().vconst(ty, zeros)
     }
 
     fn zero_unwritten(&mut self, object: ir::Value, mut bytes: std::ops::Range<usize>, written: Words) {

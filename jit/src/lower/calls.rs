@@ -170,7 +170,9 @@ impl Lowering<'_> {
                 self.f.ins().brif(tripped, slow, &[], done, &[]);
                 self.f.switch_to_block(slow);
                 self.call_routine(if entry { &routines::poll_at_entry } else { &routines::poll }, &[], entry);
-                self.jump(done, &[]);
+                let gate = self.gates[self.block].filter(|_| self.previous.is_none());
+                let args = self.get_all(if gate.is_some() { &self.graph[self.block].params } else { &[] });
+                self.jump(gate.unwrap_or(done), &args);
                 self.f.switch_to_block(done);
                 None
             }

@@ -66,6 +66,9 @@ struct Lowering<'a> {
     f: FunctionBuilder<'a>,
     convention: CallConv,
     blocks: SecondaryMap<Block, Option<ir::Block>>,
+    /// For a loop's header that starts with a poll, the block through which the loop is entered, and entered again
+    /// after the poll's slow path.
+    gates: SecondaryMap<Block, Option<ir::Block>>,
     values: SecondaryMap<Value, Option<ir::Value>>,
     /// The values that are spilled around some call have a variable instead, redefined after each.
     variables: SecondaryMap<Value, Option<Variable>>,
@@ -74,6 +77,7 @@ struct Lowering<'a> {
     signatures: FxHashMap<Signature, ir::SigRef>,
     exits: exits::Exits,
     out: Lowered,
+    block: Block,
     /// The node being lowered, and where its exceptions go if not out of the frame.
     node: Value,
     catch: Option<ir::Block>,
@@ -114,6 +118,7 @@ pub fn lower(
         f: FunctionBuilder::new(function, &mut context),
         convention,
         blocks: SecondaryMap::new(),
+        gates: SecondaryMap::new(),
         values: SecondaryMap::new(),
         variables: SecondaryMap::new(),
         uses: graph.use_counts(&cfg.order),
@@ -121,6 +126,7 @@ pub fn lower(
         signatures: FxHashMap::default(),
         exits: exits::Exits::default(),
         out: Lowered { calls: Vec::new(), exits: Vec::new() },
+        block: graph.entry,
         node: Value::from_u32(0),
         catch: None,
         cold,
@@ -132,12 +138,16 @@ pub fn lower(
         distrusts_guards: distrusts_guards && plan.tier == Tier::Optimized,
     };
     for &block in &cfg.order {
-        let lowered = lowering.f.create_block();
-        let method = method.filter(|_| block == graph.entry);
-        for ty in method.into_iter().chain(graph[block].params.iter().map(|&param| type_of(graph.kind(param)))) {
-            lowering.f.append_block_param(lowered, ty);
-        }
-        lowering.blocks[block] = Some(lowered);
+        let mut create = || {
+            let (lowered, method) = (lowering.f.create_block(), method.filter(|_| block == graph.entry));
+            for ty in method.into_iter().chain(graph[block].params.iter().map(|&param| type_of(graph.kind(param)))) {
+                lowering.f.append_block_param(lowered, ty);
+            }
+            lowered
+        };
+        let polls_first = graph[block].nodes.first().is_some_and(|&it| graph[it].op == Op::Poll { entry: false });
+        let has_gate = polls_first && plan.tier == Tier::Optimized && loops.headed_by(block).is_some();
+        (lowering.blocks[block], lowering.gates[block]) = (Some(create()), has_gate.then(create));
     }
     cfg.order.iter().for_each(|&block| lowering.block(block, &cfg, &loops));
     lowering.finish_exits();
@@ -255,6 +265,15 @@ impl Lowering<'_> {
             self.f.set_cold_block(lowered);
         }
         self.wide_indices.clear();
+        if let Some(gate) = self.gates[block] {
+            if self.is_cold {
+                self.f.set_cold_block(gate);
+            }
+            self.f.switch_to_block(gate);
+            let params = self.f.block_params(gate).to_vec();
+            self.jump(lowered, &params);
+        }
+        self.block = block;
         self.f.switch_to_block(lowered);
         let params = self.f.block_params(lowered).to_vec();
         for (&param, lowered) in data.params.iter().rev().zip(params.into_iter().rev()) {
@@ -285,7 +304,7 @@ impl Lowering<'_> {
         }
         self.catch = None;
         self.attribute(Part::End(block));
-        self.end(block);
+        self.end(block, cfg);
     }
 
     /// Says what the instructions that follow are for, if a profiler wants to know.
@@ -295,13 +314,14 @@ impl Lowering<'_> {
         }
     }
 
-    fn end(&mut self, block: Block) {
+    fn end(&mut self, block: Block, cfg: &Cfg) {
         let end = &self.graph[block].end;
         let targets: Vec<ir::Block> = end.targets.iter().map(|&target| self.target(target)).collect();
         match &end.flow {
             Flow::Jump | Flow::Catch => {
                 let args = self.get_all(&end.args);
-                self.jump(targets[0], &args);
+                let gate = self.gates[end.targets[0]].filter(|_| !cfg.retreats(block, end.targets[0]));
+                self.jump(gate.unwrap_or(targets[0]), &args);
             }
             Flow::Branch(test) => {
                 let is_likely = self.graph[end.targets[0]].frequency >= self.graph[end.targets[1]].frequency;
@@ -336,7 +356,10 @@ impl Lowering<'_> {
                 self.store_to_thread(offsets::SCRATCH, value);
                 None
             }
-            Op::Copy => Some(self.get(args[0])),
+            Op::Copy => {
+                let value = self.get(args[0]);
+                Some(if self.graph.is_constant(args[0]) { value } else { self.detach(value) })
+            }
             Op::Unary(op) => Some(self.unary(op, args[0])),
             Op::Binary(op) => Some(self.binary(op, args[0], args[1])),
             Op::Vector(storage, lanes) => self.vector_node(storage, lanes, args),

@@ -184,7 +184,7 @@ pub enum Op {
     Const(u64),
     Object(ObjectId),
 
-    /// `[value]`. Value numbering sees through it. After that, it makes a constant once instead of at each use.
+    /// `[value]`. Value numbering sees through it. After that, it is a value of its own, with a register of its own.
     Copy,
     Unary(UnaryOp),
     /// A divisor is not 0.

@@ -27,6 +27,8 @@ pub const ESCAPE_ANALYSIS: Pass = Pass { name: "escape-analysis", run: escape_an
 pub const FREQUENCIES: Pass = Pass { name: "frequencies", run: |graph, _| frequencies::run(graph) };
 /// Replaces loops of a few iterations by straight code.
 pub const FLATTENING: Pass = Pass { name: "flattening", run: loops::unrolling::flatten };
+/// Runs the first iteration apart, if a branch singles it out.
+pub const FIRST_ITERATION: Pass = Pass { name: "first-iteration", run: loops::first_iteration::run };
 /// Skips the preheader of a loop that would not run.
 pub const ENTRY_TESTS: Pass = Pass { name: "entry-tests", run: loops::rotation::add_entry_tests };
 /// Moves invariant arithmetic, loads and guards out of loops.
@@ -53,8 +55,8 @@ pub const UNROLLING: Pass = Pass { name: "unrolling", run: loops::unrolling::unr
 pub const PAIRING: Pass = Pass { name: "pairing", run: |graph, _| pairing::run(graph) };
 /// Moves a loop's test to its bottom.
 pub const ROTATION: Pass = Pass { name: "rotation", run: loops::rotation::rotate };
-/// Loads the addresses of constant objects in front of the loops that access them.
-pub const LOOP_CONSTANTS: Pass = Pass { name: "loop-constants", run: |graph, _| loops::constants::run(graph) };
+/// Gives innermost loops their own copies of what they should keep in registers.
+pub const LOOP_REGISTERS: Pass = Pass { name: "loop-registers", run: |graph, _| loops::registers::run(graph) };
 /// Gives up the states that were kept for loop passes.
 pub const DROP_CHECKPOINTS: Pass = Pass { name: "drop-checkpoints", run: |graph, _| clean_up::drop_checkpoints(graph) };
 
@@ -70,6 +72,7 @@ pub const OPTIMIZED: &[Pass] = &[
     CLEAN_UP,
     VALUE_NUMBERING,
     CLEAN_UP,
+    FIRST_ITERATION,
     ENTRY_TESTS,
     HOISTING,
     UNSWITCHING,
@@ -86,6 +89,6 @@ pub const OPTIMIZED: &[Pass] = &[
     UNROLLING,
     ROTATION,
     PAIRING,
-    LOOP_CONSTANTS,
+    LOOP_REGISTERS,
     CLEAN_UP,
 ];

@@ -6,7 +6,8 @@
 use cranelift_entity::SecondaryMap;
 
 use crate::analysis::{Cfg, Loops};
-use crate::{Alias, Args, Block, End, Field, Flow, Graph, Kind, Node, Op, Simplifier, Value, Vm, Writes};
+use crate::{Alias, Args, BinaryOp, Block, Condition, End, Field, Flow, Graph, Kind, Node, Op, Simplifier};
+use crate::{Test, Value, Vm, Writes};
 
 /// Bounds the time that each store and merge takes.
 const MAX_KNOWN_LOADS: usize = 96;
@@ -93,9 +94,13 @@ impl Pass<'_> {
             memory.retain(|known| written.as_ref().is_some_and(|it| !it.changes(known.alias, known.is_immutable)));
         }
 
+        let is_natural = natural.is_some();
         let only = Some(&live[..]).filter(|_| !reentered).and_then(|live| <[Block; 1]>::try_from(live).ok());
         self.out.declare(block, only.map_or(dominator, |[from]| from));
         self.out.enter(block);
+        if is_natural {
+            self.assume_counters_rise(block, &live);
+        }
         if let Some([from]) = only {
             let end = self.out.graph[from].end.clone();
             match end.flow {
@@ -109,6 +114,32 @@ impl Pass<'_> {
             }
         }
         Some(memory)
+    }
+
+    /// A parameter that only ever gains 1, having just been found less than something, stays at or above its start.
+    fn assume_counters_rise(&mut self, header: Block, entries: &[Block]) {
+        let graph = &*self.out.graph;
+        let [entry] = *entries else { return };
+        let is_tested = |param: Value, latch: Block| {
+            let dominators = std::iter::successors(Some(latch), |&block| self.cfg.dominator(block));
+            dominators.take_while(|&block| block != header).any(|block| {
+                let [from] = self.cfg.predecessors[block][..] else { return false };
+                let End { flow: Flow::Branch(Test::Compare(Kind::Int, condition)), args, targets } = &graph[from].end
+                else {
+                    return false;
+                };
+                args[0] == param && *condition == if targets[0] == block { Condition::Lt } else { Condition::Ge }
+            })
+        };
+        let rises = |&(position, &param): &(usize, &Value)| {
+            self.cfg.predecessors[header].iter().filter(|&&from| self.cfg.retreats(from, header)).all(|&latch| {
+                self.out.match_constant(BinaryOp::IAdd, graph[latch].end.args[position]) == Some((param, 1))
+                    && is_tested(param, latch)
+            })
+        };
+        let counters = graph[header].params.iter().enumerate().filter(rises);
+        let starts: Vec<_> = counters.map(|(position, &param)| [param, graph[entry].end.args[position]]).collect();
+        starts.iter().for_each(|operands| self.out.assume(Test::Compare(Kind::Int, Condition::Ge), operands, true));
     }
 
     fn node(&mut self, node: &Node, memory: &mut Memory) -> Value {
@@ -159,7 +190,7 @@ impl Pass<'_> {
             Some(constant) => (None, constant),
             None => self
                 .out
-                .match_constant(crate::BinaryOp::IAdd, index)
+                .match_constant(BinaryOp::IAdd, index)
                 .map_or((Some(index), 0), |(base, offset)| (Some(base), offset)),
         };
         a.object.zip(b.object).is_some_and(|(a, b)| a != b && self.out.are_distinct(a, b))

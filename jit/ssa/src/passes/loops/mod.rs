@@ -3,9 +3,9 @@
 //! Loops stay tested at the top, as javac makes them, until the last of these passes. A pass that has changed the graph
 //! numbers values again, which folds what it has made redundant.
 
-pub mod constants;
 mod copy;
 pub mod division;
+pub mod first_iteration;
 pub mod hoisting;
 mod induction;
 pub mod interleaving;
@@ -14,6 +14,7 @@ pub mod polls;
 mod preheader;
 pub mod range_checks;
 mod region;
+pub mod registers;
 pub mod rotation;
 #[cfg(test)]
 mod tests;

@@ -49,7 +49,7 @@ pub fn peel_invariant_guards(graph: &mut Graph, vm: &dyn Vm) {
     });
 }
 
-fn peel(graph: &mut Graph, region: &Region, copier: &mut Copier, count: i64) {
+pub(super) fn peel(graph: &mut Graph, region: &Region, copier: &mut Copier, count: i64) {
     let (marks, share) = (header_marks(graph, region.header), region.runs_per_entry(graph, region.header).recip());
     let mut next = region.header;
     for _ in 0..count {

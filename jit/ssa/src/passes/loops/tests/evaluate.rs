@@ -57,6 +57,7 @@ fn run(
         for &node in &graph[block].nodes {
             let args = read(&values, &graph[node].args);
             values[node] = match graph[node].op {
+                Op::Copy => args[0],
                 Op::Unary(op) => op.eval([args[0]]),
                 Op::Binary(op) => op.eval([args[0], args[1]]),
                 Op::Select(test) => args[if passes(test, &args) { 2 } else { 3 }],

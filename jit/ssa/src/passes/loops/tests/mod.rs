@@ -127,6 +127,19 @@ fn a_branch_on_an_invariant_chooses_between_two_loops() {
 }
 
 #[test]
+fn a_test_for_the_first_iteration_leaves_the_loop() {
+    let body = "
+            Branch Eq i, 0 -> first -> later
+        first x1:
+            Jump k -> latch
+        later x18:
+            multiplied = IMul sum, i
+            Jump multiplied -> latch
+        latch(result: Int) x19:";
+    assert_snapshot!(optimize(&[FIRST_ITERATION], &counted("n", "1", body)));
+}
+
+#[test]
 fn a_poll_goes_only_from_a_loop_that_is_known_to_be_short() {
     let body = "result = IAdd sum, i";
     assert_snapshot!(optimize(&[POLLS, CLEAN_UP], &counted("n", "2", body)));
@@ -138,5 +151,5 @@ fn a_poll_goes_only_from_a_loop_that_is_known_to_be_short() {
 #[test]
 fn a_constant_table_is_loaded_once() {
     let body = "element = LoadElement(Int) <Int[]>, i\nresult = LoadElement(Int) <Int[]>, element";
-    assert_snapshot!(optimize(&[LOOP_CONSTANTS], &counted("n", "1", body)));
+    assert_snapshot!(optimize(&[LOOP_REGISTERS], &counted("n", "1", body)));
 }

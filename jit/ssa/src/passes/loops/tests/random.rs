@@ -44,6 +44,11 @@ fn program(rng: &mut Rng) -> String {
     let first = access(rng, "x");
     let (arm, addend) = if rng.bool() { (access(rng, "y"), "y_value") } else { (String::new(), "i") };
     let (split, slope) = (pick(rng, &["i", "x_value", "k"]), pick(rng, &["-1", "1", "0", "s"]));
+    let choice = if rng.u8(..3) == 0 {
+        format!("{} i, {start}", pick(rng, &["Eq", "Ne", "Gt", "Ge", "Lt", "Below"]))
+    } else {
+        format!("Gt {split}, 3")
+    };
     format!(
         "entry(a: Ref, b: Ref, log: Ref, m: Int, n: Int, k: Int, s: Int, size: Int):
             Jump 0, 0 -> outer
@@ -60,7 +65,7 @@ fn program(rng: &mut Rng) -> String {
             StoreElement(Int) log, 0, i
             product = IMul sum, 31
             mixed = IAdd product, x_value
-            Branch Gt {split}, 3 -> yes -> no
+            Branch {choice} -> yes -> no
         yes x100:
             {arm}
             more = IXor mixed, {addend}
