@@ -40,12 +40,15 @@ pub(crate) struct Bisector<'a> {
     /// The optimiser's passes, in order.
     pub passes: &'a [&'a str],
     pub timeout: Duration,
+    /// Is told of each step as it begins.
+    pub announce: &'a dyn Fn(&str),
 }
 
 impl Bisector<'_> {
     /// `wrong` is what `candidate` did. Gives `None` if the program differs with nothing compiled.
     pub fn bisect(&self, candidate: &Engine, wrong: &Outcome) -> Result<Option<Bisection>, HarnessError> {
-        let batch = candidate.with(["-Xbatch"]);
+        (self.announce)("bisecting");
+        let batch = candidate.with(Some("-Xbatch").filter(|option| !candidate.has_option(option)));
         let limited = |count: usize| batch.with([format!("-XX:CompileLimit={count}")]);
         let interpreted = run(self.subject.command(&limited(0)), self.timeout)?;
         if !self.reference.admits(&interpreted) {
@@ -65,6 +68,7 @@ impl Bisector<'_> {
             return Ok(Some(Bisection::DependsOnTiming));
         }
         while bad - good > 1 {
+            (self.announce)(&format!("bisecting compilations {} to {bad}", good + 1));
             let middle = good.midpoint(bad);
             *(if agrees(&limited(middle))? { &mut good } else { &mut bad }) = middle;
         }
@@ -73,23 +77,44 @@ impl Bisector<'_> {
         let unit = log(&faulty)?.into_iter().nth(bad - 1);
         let (tier, method) =
             unit.as_deref().and_then(|unit| unit.split_once(' ')).unwrap_or(("unfinished", "(unknown)"));
-        let mut passes = Vec::new();
-        for &pass in self.passes.iter().filter(|_| tier != "baseline") {
-            let without = faulty.with([format!("-XX:DisablePass={pass}")]);
-            // Leaving a pass out may change what is compiled, and so hide the fault without being its cause.
-            if agrees(&without)? && (unit.is_none() || log(&without)?.get(bad - 1) == unit.as_ref()) {
-                passes.push(pass.to_owned());
-            }
+        let without = |engine: &Engine, pass: &str| {
+            (self.announce)(&format!("{} without {pass}", printable(method)));
+            engine.with([format!("-XX:DisablePass={pass}")])
+        };
+        // Leaving a pass out may change what is compiled, and so hide the fault without being its cause.
+        let is_needed = |pass: &str| {
+            let engine = without(&faulty, pass);
+            Ok(agrees(&engine)? && (unit.is_none() || log(&engine)?.get(bad - 1) == unit.as_ref()))
+        };
+        // Under the limit most of the program is interpreted, so the passes are first sifted at full speed. The others
+        // need trying only if that finds none, as when a later compilation has a second fault.
+        let suspects = if tier == "baseline" { &[] } else { self.passes };
+        let (likely, others) = sift(suspects, |pass| agrees(&without(&batch, pass)))?;
+        let mut passes = sift(&likely, is_needed)?.0;
+        if passes.is_empty() {
+            passes = sift(&others, is_needed)?.0;
         }
         Ok(Some(Bisection::Found(Culprit {
             compilation: bad,
             tier: tier.into(),
             method: method.into(),
-            pass: passes.pop(),
-            other_passes: passes,
+            pass: passes.pop().map(Into::into),
+            other_passes: passes.into_iter().map(Into::into).collect(),
             command: shell_line(&self.subject.command(&faulty)),
         })))
     }
+}
+
+/// Parts the passes into those that meet `test` and those that do not.
+fn sift<'a>(
+    passes: &[&'a str],
+    test: impl Fn(&str) -> Result<bool, HarnessError>,
+) -> Result<(Vec<&'a str>, Vec<&'a str>), HarnessError> {
+    let (mut met, mut rest) = (Vec::new(), Vec::new());
+    for &pass in passes {
+        if test(pass)? { &mut met } else { &mut rest }.push(pass);
+    }
+    Ok((met, rest))
 }
 
 /// The units that a run's log tells of, each as its tier and its method.

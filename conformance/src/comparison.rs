@@ -70,9 +70,9 @@ impl Comparison {
         let mut bisection = None;
         let interpreter_is_wrong = wrong.iter().any(|(it, actual)| it.has_option("-Xint") && actual.status.is_exit());
         if let Some(passes) = self.bisects.as_ref().filter(|_| !interpreter_is_wrong) {
-            let bisector = Bisector { reference: &reference, subject, passes, timeout: self.timeout };
+            let bisector =
+                Bisector { reference: &reference, subject, passes, timeout: self.timeout, announce: &announce };
             for (candidate, actual) in wrong.iter().filter(|(candidate, _)| !candidate.has_option("-Xint")) {
-                announce("bisecting");
                 bisection = bisector.bisect(candidate, actual)?;
                 if bisection != Some(Bisection::DependsOnTiming) {
                     break;
