@@ -42,6 +42,11 @@ fn a_check_in_a_loop_is_named() {
 }
 
 #[test]
+fn a_lock_is_named() {
+    assert_cause("Ledger", "add", "lock", &["other threads may see"]);
+}
+
+#[test]
 fn a_deoptimisation_is_named_with_its_cause() {
     assert_cause("Phases", "step", "deoptimization", &["times", "untaken-path"]);
 }

@@ -171,6 +171,7 @@ impl Explanation {
         let notes = [
             (self.samples < FEW_SAMPLES)
                 .then(|| "There are few samples, so the shares are rough. Give it more work.".into()),
+            self.notable_methods().next().is_none().then(|| "No method has enough samples to stand out.".into()),
             (waiting > self.processor_time).then(|| {
                 format!(
                     "For {} it was not on a processor: it slept, or waited for input, a lock or its turn.",
@@ -194,6 +195,10 @@ impl Explanation {
         let tiers = self.tiers.iter().map(|it| (it.tier.name(), it.share)).chain([("collector", self.collector_share)]);
         let tiers: Vec<_> =
             tiers.filter(|it| it.1 > 0.0).map(|(name, share)| format!("{} {name}", percent(share))).collect();
+        let timed = |number, noun, seconds| match number {
+            0 => count(number, noun),
+            _ => format!("{} in {}", count(number, noun), time(seconds)),
+        };
         [
             format!(
                 "Ran for {}, with {} on the processors; {}",
@@ -202,12 +207,10 @@ impl Explanation {
                 self.status
             ),
             format!(
-                "{} in {}, {}, {} in {}",
-                count(self.compilations, "compilation"),
-                time(self.compiling),
+                "{}, {}, {}",
+                timed(self.compilations, "compilation", self.compiling),
                 count(self.deoptimizations, "deoptimisation"),
-                count(self.collections, "collection"),
-                time(self.collecting),
+                timed(self.collections, "collection", self.collecting),
             ),
             [count(self.samples as usize, "sample"), tiers.join(", ")].join(if tiers.is_empty() { "" } else { ": " }),
         ]
@@ -296,5 +299,23 @@ mod tests {
         let causes: Vec<_> = found.methods[0].causes.iter().map(|it| (&*it.text, it.share)).collect();
         assert_eq!(causes, [("calls", 0.5), ("allocates", 0.1), ("deoptimised 2 times: why", 0.0)]);
         assert_eq!(found.overview()[2], "100 samples: 90.0% optimized, 10.0% collector");
+    }
+
+    #[test]
+    fn a_method_with_a_stray_sample_is_not_shown_as_hot() {
+        let screen = |samples: [u64; 2]| {
+            let method = |name: &str| Method { name: name.into(), descriptor: "()V".into(), file: None };
+            let stack = |method: usize| {
+                let frames = vec![Frame { method, line: Some(1), tier: Tier::Interpreter }];
+                Stack { samples: samples[method], activity: Activity { frames, is_collecting: false, obstacle: None } }
+            };
+            let (methods, stacks) = (["A.work", "B.<clinit>"].map(method).into(), [0, 1].map(stack).into());
+            let recording = Recording { methods, stacks, ..Recording::default() };
+            Explanation::new("P", &Outcome::of_output(Vec::new()), &recording, &Sources(Vec::new())).screen(5)
+        };
+        let shown = |samples| ["A.work", "B.<clinit>", "No method"].map(|words| screen(samples).contains(words));
+        assert_eq!(shown([10, 3]), [true, true, false]);
+        assert_eq!(shown([10, 2]), [true, false, false]);
+        assert_eq!(shown([1, 1]), [false, false, true]);
     }
 }

@@ -29,25 +29,25 @@ impl Explanation {
             @if let Some(svg) = flames {
                 h2 { "Flame graph" }
                 figure.flames {
-                    (PreEscaped(svg))
+                    div { (PreEscaped(svg)) }
                     figcaption {
                         @for (name, Color { r, g, b }) in keys {
                             span.key { b style={ "color: rgb(" (r) "," (g) "," (b) ")" } { "■" } " " (name) }
                         }
-                        "Callers are above callees. Click a frame to zoom."
+                        "Callers are above callees. Click a frame to zoom, and scroll for deep stacks."
                     }
                 }
-                h2 { "Hottest methods" }
             }
+            @if self.notable_methods().next().is_some() { h2 { "Hottest methods" } }
             @for method in self.notable_methods() {
                 h3.entry { (share(method.share)) span { (printable(&method.name)) " " span.quiet { (method.tier_words()) } } }
-                @for line in method.notable_lines() {
+                @for line in self.notable_lines(method) {
                     div.entry {
                         (share(line.share))
                         span { (printable(&method.place(Some(line.line)))) " " code.quiet { (printable(line.source.as_deref().unwrap_or_default())) } }
                     }
                 }
-                @for cause in method.notable_causes() {
+                @for cause in self.notable_causes(method) {
                     div.entry { (share(cause.share)) span.cause { (printable(&method.place(cause.line))) ": " (printable(&cause.text)) } }
                 }
             }
@@ -60,14 +60,22 @@ fn share(share: f64) -> Markup {
     html! { span { (percent(share)) } meter value=(share) {} }
 }
 
+/// The package comes late, because a narrow frame shows only the start of its label.
+fn frame_label(method: &str, tier: Tier) -> String {
+    // A semicolon would part two frames.
+    let (method, tier) = (printable(method).replace(';', ":"), tier.name());
+    match method.rmatch_indices('.').nth(1) {
+        Some((dot, _)) => format!("{} ({tier}, in {})", &method[dot + 1..], &method[..dot]),
+        None => format!("{method} ({tier})"),
+    }
+}
+
 /// An `svg` element. The drawing library escapes the names.
 fn flame_graph(recording: &Recording) -> io::Result<String> {
     let mut palette = PaletteMap::default();
     palette.insert(COLLECTOR.0, COLLECTOR.1);
     let mut label = |frame: &Frame| {
-        // A semicolon would part two frames.
-        let label =
-            format!("{} ({})", printable(&recording.methods[frame.method].name).replace(';', ":"), frame.tier.name());
+        let label = frame_label(&recording.methods[frame.method].name, frame.tier);
         TIERS
             .iter()
             .filter(|(tier, _)| *tier == frame.tier)
@@ -95,4 +103,15 @@ fn flame_graph(recording: &Recording) -> io::Result<String> {
     flamegraph::from_lines(&mut options, folded.iter().map(String::as_str), &mut svg)?;
     let svg = String::from_utf8_lossy(&svg);
     Ok(svg[svg.find("<svg").unwrap_or(0)..].into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_label_begins_with_the_class() {
+        assert_eq!(frame_label("java.util.HashMap.get", Tier::Baseline), "HashMap.get (baseline, in java.util)");
+        assert_eq!(frame_label("Main.a;b", Tier::Native), "Main.a:b (native)");
+    }
 }

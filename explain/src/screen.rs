@@ -11,23 +11,27 @@ use crate::explanation::{Cause, HotLine, HotMethod};
 
 const LINES: usize = 2;
 const CAUSES: usize = 3;
-/// Less than this is left out.
+/// What has a smaller share, or fewer samples, is left out. A sample or two fall on code that ran only once.
 const LEAST_SHARE: f64 = 0.01;
+const LEAST_SAMPLES: f64 = 3.0;
 
-impl HotMethod {
-    pub(crate) fn notable_lines(&self) -> impl Iterator<Item = &HotLine> {
-        self.lines.iter().filter(|line| line.share >= LEAST_SHARE)
+impl Explanation {
+    fn is_notable(&self, share: f64) -> bool {
+        share >= LEAST_SHARE && (share * self.samples as f64).round() >= LEAST_SAMPLES
+    }
+
+    pub(crate) fn notable_methods(&self) -> impl Iterator<Item = &HotMethod> {
+        let has_costly_cause = |method: &HotMethod| method.causes.iter().any(|cause| self.is_notable(cause.share));
+        self.methods.iter().filter(move |method| self.is_notable(method.share) || has_costly_cause(method))
+    }
+
+    pub(crate) fn notable_lines<'a>(&self, method: &'a HotMethod) -> impl Iterator<Item = &'a HotLine> {
+        method.lines.iter().filter(|line| self.is_notable(line.share))
     }
 
     /// Much of what a deoptimisation costs is on the compiler's thread, which is not sampled.
-    pub(crate) fn notable_causes(&self) -> impl Iterator<Item = &Cause> {
-        self.causes.iter().filter(|cause| cause.share >= LEAST_SHARE || cause.kind == ObstacleKind::Deoptimization)
-    }
-}
-
-impl Explanation {
-    pub(crate) fn notable_methods(&self) -> impl Iterator<Item = &HotMethod> {
-        self.methods.iter().filter(|it| it.share >= LEAST_SHARE || it.causes.iter().any(|it| it.share >= LEAST_SHARE))
+    pub(crate) fn notable_causes<'a>(&self, method: &'a HotMethod) -> impl Iterator<Item = &'a Cause> {
+        method.causes.iter().filter(|cause| self.is_notable(cause.share) || cause.kind == ObstacleKind::Deoptimization)
     }
 
     /// Shows the `top` costliest methods.
@@ -39,7 +43,7 @@ impl Explanation {
         for method in self.notable_methods().take(top) {
             let heading = format!("{:>6}  {}", percent(method.share), printable(&method.name));
             line(format_args!("\n{}  {}", style(heading).bold(), style(method.tier_words()).dim()));
-            for HotLine { line: number, share, source } in method.notable_lines().take(LINES) {
+            for HotLine { line: number, share, source } in self.notable_lines(method).take(LINES) {
                 let (place, source) = (method.place(Some(*number)), source.as_deref().unwrap_or_default());
                 line(format_args!(
                     "  {:>6}  {}  {}",
@@ -48,13 +52,13 @@ impl Explanation {
                     style(printable(source)).dim()
                 ));
             }
-            for Cause { line: number, share, text, .. } in method.notable_causes().take(CAUSES) {
+            for Cause { line: number, share, text, .. } in self.notable_causes(method).take(CAUSES) {
                 let place = number.map_or(String::new(), |number| format!("line {number}: "));
                 let cause = format!("! {:>6}  {place}{}", percent(*share), printable(text));
                 line(format_args!("{}", style(cause).yellow()));
             }
         }
-        if self.notable_methods().take(top).any(|method| method.notable_causes().next().is_some()) {
+        if self.notable_methods().take(top).any(|method| self.notable_causes(method).next().is_some()) {
             line(format_args!(
                 "\n{}",
                 style("! marks what stood in the optimiser's way, with the share that it cost.").dim()
