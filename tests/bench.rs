@@ -82,7 +82,7 @@ fn only_a_regression_from_the_baseline_fails() {
     let mut report: Value =
         serde_json::from_str(&bench(&program, &format!("{common} --json Main")).succeeded().stdout).unwrap();
     for (seconds, status, words) in
-        [(1e-9, 1, "Main has regressed on interpreter"), (1e9, 0, "0 regressions in 1 time")]
+        [(1e-9, 1, "Main has regressed on interpreter"), (1e9, 0, "0 regressions in 1 comparison")]
     {
         report["benchmarks"][0]["engines"][0]["summary"]["time"]["value"] = seconds.into();
         fs::write(program.folder().join("old.json"), report.to_string()).unwrap();

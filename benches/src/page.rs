@@ -13,20 +13,25 @@ const MARKS: [MarkKind; 3] = [MarkKind::Baseline, MarkKind::Optimized, MarkKind:
 
 impl Report {
     pub fn page(&self) -> String {
-        let body = html! {
-            @if self.benchmarks.len() > 1 {
-                h2 { "Time of one call in the steady state" }
-                (self.overview())
-                h2 { "Warm-up and memory" }
-                (self.costs())
-            }
+        let footnotes = html! {
             @for line in self.legend() { p.quiet { (line) } }
             @for remark in self.remarks() {
                 @if remark.is_failure { pre.bad { (remark.text) } } @else { p { (remark.text) } }
             }
+        };
+        let has_overview = self.benchmarks.len() > 1;
+        let body = html! {
+            @if has_overview {
+                h2 { "Time of one call in the steady state" }
+                (self.overview())
+                h2 { "Warm-up and memory" }
+                (self.costs())
+                (footnotes)
+            }
             @for benchmark in &self.benchmarks {
                 h2 { (benchmark.title()) }
                 (benchmark.table())
+                @if !has_overview { (footnotes) }
                 @if !benchmark.once { (figure(benchmark)) }
             }
         };

@@ -150,8 +150,8 @@ impl Report {
         let changes: Vec<_> = self.measurements().filter_map(|(_, it)| it.against_baseline).collect();
         if let Some(mean) = geometric_mean(changes.iter().map(|change| change.ratio.value)) {
             let found = count(changes.iter().filter(|change| change.is_regression).count(), "regression");
-            let (compared, mean) = (count(changes.len(), "time"), significant(mean));
-            remarks.push(remark(false, format!("{found} in {compared}, which on average are {mean}x the baseline's.")));
+            let (compared, mean) = (count(changes.len(), "comparison"), significant(mean));
+            remarks.push(remark(false, format!("{found} in {compared}. The mean time is {mean}x the old.")));
         }
         remarks
     }
