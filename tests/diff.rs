@@ -35,6 +35,28 @@ fn a_miscompilation_is_traced_to_its_method_and_pass() {
 }
 
 #[test]
+fn modes_that_differ_alike_are_reported_together() {
+    let program = Program::compile(
+        "public class Main {
+            static int mix(int h) { return h * 31 ^ 5; }
+            public static void main(String[] args) {
+                int h = 0;
+                for (int i = 0; i < 100_000; i++) h = mix(i);
+                System.out.println(h);
+            }
+        }",
+    );
+    let run = program.run([
+        "diff",
+        "--no-bisect",
+        "--modes=batch,int,comp",
+        "--vm-option=-XX:Miscompile=polls:Main.",
+        "Main",
+    ]);
+    assert!(run.stdout.contains("  in batch, comp:\n"), "{run:?}");
+}
+
+#[test]
 fn what_varies_on_the_reference_is_neither_passed_nor_blamed() {
     let program = Program::compile(
         r#"public class Main {

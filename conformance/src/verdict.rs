@@ -93,7 +93,9 @@ impl fmt::Display for Verdict {
         if self.instabilities.is_empty() && self.grade() == Grade::Unstable {
             writeln!(f, "  stdout differs only in times")?;
         }
-        for alike in self.findings.chunk_by(|(_, one), (_, other)| one == other) {
+        let differing: Vec<_> =
+            self.findings.iter().filter(|(_, it)| !matches!(it, Finding::Agrees | Finding::Unstable)).collect();
+        for alike in differing.chunk_by(|(_, one), (_, other)| one == other) {
             let names = alike.iter().map(|(name, _)| name.as_str()).collect::<Vec<_>>().join(", ");
             match &alike[0].1 {
                 Finding::Agrees | Finding::Unstable => {}
