@@ -3,8 +3,10 @@
 //! Both axes are logarithmic. Engines are orders of magnitude apart, and most compiling is done in the first moments.
 
 use std::error::Error;
+use std::ops::Range;
 
 use cortado_reports::figures::time;
+use plotters::coord::combinators::WithKeyPoints;
 use plotters::prelude::*;
 
 use crate::report::{MarkKind, Process, Sample, mean_time};
@@ -52,13 +54,26 @@ fn curve(process: &Process) -> Vec<(f64, f64)> {
     groups.map(|group| (end(&group[group.len() - 1]), mean_time(group))).collect()
 }
 
+/// Round numbers that are about evenly spread: the powers of ten, and in a narrow range their doubles and halves.
+fn ticks(range: &Range<f64>) -> Vec<f64> {
+    let steps = if range.end / range.start < 1000.0 { &[1.0, 2.0, 5.0][..] } else { &[1.0] };
+    let decades = range.start.log10().floor() as i32..=range.end.log10().floor() as i32;
+    let round = decades.flat_map(|decade| steps.iter().map(move |step| step * 10f64.powi(decade)));
+    round.filter(|tick| range.contains(tick)).collect()
+}
+
+fn axis(range: Range<f64>) -> WithKeyPoints<LogCoord<f64>> {
+    let ticks = ticks(&range);
+    range.log_scale().with_key_points(ticks)
+}
+
 /// An SVG image, with no text of the user's in it.
 pub fn warm_up_curves(benchmark: &Benchmark) -> Result<String, Box<dyn Error>> {
     let measured = benchmark.engines.iter().enumerate().filter(|(_, it)| it.failure.is_none());
     let curves: Vec<_> =
         measured.flat_map(|(index, it)| it.processes.iter().map(move |process| (index, curve(process)))).collect();
-    let span = |axis: fn(&(f64, f64)) -> f64| {
-        let values = || curves.iter().flat_map(|(_, points)| points).map(axis);
+    let span = |coordinate: fn(&(f64, f64)) -> f64| {
+        let values = || curves.iter().flat_map(|(_, points)| points).map(coordinate);
         values().reduce(f64::min).zip(values().reduce(f64::max)).ok_or("there is nothing to draw")
     };
     let ((earliest, latest), (fastest, slowest)) = (span(|point| point.0)?, span(|point| point.1)?);
@@ -71,7 +86,7 @@ pub fn warm_up_curves(benchmark: &Benchmark) -> Result<String, Box<dyn Error>> {
         .margin(8)
         .x_label_area_size(40)
         .y_label_area_size(80)
-        .build_cartesian_2d((left..latest * 1.2).log_scale(), (bottom..top).log_scale())?;
+        .build_cartesian_2d(axis(left..latest * 1.2), axis(bottom..top))?;
     chart
         .configure_mesh()
         .x_desc("time since the first call began")
@@ -81,7 +96,6 @@ pub fn warm_up_curves(benchmark: &Benchmark) -> Result<String, Box<dyn Error>> {
         .label_style(("sans-serif", 15).into_font().color(&TEXT))
         .axis_style(TEXT)
         .bold_line_style(BLACK.mix(0.1))
-        .light_line_style(BLACK.mix(0.03))
         .draw()?;
 
     // Each kind of mark has a lane at the foot, and a deoptimisation has a line through the curves too.
@@ -101,4 +115,16 @@ pub fn warm_up_curves(benchmark: &Benchmark) -> Result<String, Box<dyn Error>> {
     area.present()?;
     drop((chart, area));
     Ok(svg)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_axis_is_labelled_from_end_to_end_without_crowding() {
+        let labels = |range| ticks(&range).into_iter().map(time).collect::<Vec<_>>();
+        assert_eq!(labels(0.017..1.2), ["20.0 ms", "50.0 ms", "100 ms", "200 ms", "500 ms", "1.00 s"]);
+        assert_eq!(labels(0.0005..3.0), ["1.00 ms", "10.0 ms", "100 ms", "1.00 s"]);
+    }
 }

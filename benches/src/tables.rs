@@ -121,7 +121,10 @@ impl Report {
         };
         let lines = [
             (any(|_, it| it.jit_speed_up.is_some()), "Above 1.00x, Cortado's JIT is the faster."),
-            (any(is_noise), "~ The difference is within the noise. More --runs may resolve it."),
+            (
+                any(is_noise),
+                "~ The difference is within the noise, or too few calls were timed to tell. More --runs may resolve it.",
+            ),
             (
                 any(is_unsettled),
                 "* No steady state was seen, so the time is that of the later calls. Try a longer --time.",
