@@ -88,6 +88,11 @@ impl Lowering<'_> {
         {
             return byte;
         }
+        // Cranelift does not see that a negative `int` fits in an instruction's displacement.
+        if let (IAdd, Some(addend @ -0x7fff_ffff..0)) = (op, self.graph.integer(rhs)) {
+            let (a, b) = (self.get(lhs), self.f.ins().iconst(I32, -addend));
+            return self.f.ins().isub(a, b);
+        }
         let (a, b, kind) = (self.get(lhs), self.get(rhs), op.operands()[0]);
         let ins = self.f.ins();
         match op {

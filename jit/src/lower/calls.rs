@@ -169,10 +169,14 @@ impl Lowering<'_> {
                 let (slow, done) = (self.cold_block(), self.new_block());
                 self.f.ins().brif(tripped, slow, &[], done, &[]);
                 self.f.switch_to_block(slow);
+                let loaded = self.homes.loaded.clone();
                 self.call_routine(if entry { &routines::poll_at_entry } else { &routines::poll }, &[], entry);
                 let gate = self.gates[self.block].filter(|_| self.previous.is_none());
                 let args = self.get_all(if gate.is_some() { &self.graph[self.block].params } else { &[] });
                 self.jump(gate.unwrap_or(done), &args);
+                if gate.is_some() {
+                    self.homes.loaded = loaded;
+                }
                 self.f.switch_to_block(done);
                 None
             }

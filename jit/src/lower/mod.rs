@@ -9,6 +9,7 @@ mod calls;
 mod conditions;
 mod dead_loads;
 mod exits;
+mod homes;
 mod layout;
 mod memory;
 mod objects;
@@ -66,14 +67,15 @@ struct Lowering<'a> {
     f: FunctionBuilder<'a>,
     convention: CallConv,
     blocks: SecondaryMap<Block, Option<ir::Block>>,
-    /// For a loop's header that starts with a poll, the block through which the loop is entered, and entered again
-    /// after the poll's slow path.
+    /// For a loop's header, the block through which the loop is entered. If the header starts with a poll, its slow
+    /// path enters the loop again.
     gates: SecondaryMap<Block, Option<ir::Block>>,
     values: SecondaryMap<Value, Option<ir::Value>>,
     /// The values that are spilled around some call have a variable instead, redefined after each.
     variables: SecondaryMap<Value, Option<Variable>>,
     uses: SecondaryMap<Value, u32>,
     roots: Roots,
+    homes: homes::Homes,
     signatures: FxHashMap<Signature, ir::SigRef>,
     exits: exits::Exits,
     out: Lowered,
@@ -123,6 +125,7 @@ pub fn lower(
         variables: SecondaryMap::new(),
         uses: graph.use_counts(&cfg.order),
         roots: Roots::new(graph, &cfg, &loops, &cold),
+        homes: homes::Homes::default(),
         signatures: FxHashMap::default(),
         exits: exits::Exits::default(),
         out: Lowered { calls: Vec::new(), exits: Vec::new() },
@@ -145,11 +148,11 @@ pub fn lower(
             }
             lowered
         };
-        let polls_first = graph[block].nodes.first().is_some_and(|&it| graph[it].op == Op::Poll { entry: false });
-        let has_gate = polls_first && plan.tier == Tier::Optimized && loops.headed_by(block).is_some();
+        let has_gate = plan.tier == Tier::Optimized && loops.headed_by(block).is_some();
         (lowering.blocks[block], lowering.gates[block]) = (Some(create()), has_gate.then(create));
     }
     cfg.order.iter().for_each(|&block| lowering.block(block, &cfg, &loops));
+    lowering.homes.main_path = None;
     lowering.finish_exits();
     lowering.f.seal_all_blocks();
     lowering.f.finalize(isa.frontend_config());
@@ -212,7 +215,9 @@ impl Lowering<'_> {
 
     /// Constants are made anew at each use, which keeps them out of registers and out of stack maps.
     fn get(&mut self, value: Value) -> ir::Value {
-        if let Some(variable) = self.variables[value] {
+        if let Some(lowered) = self.get_from_home(value) {
+            return lowered;
+        } else if let Some(variable) = self.variables[value] {
             return self.f.use_var(variable);
         }
         self.values[value].unwrap_or_else(|| match (self.graph[value].op, self.graph.kind(value)) {
@@ -265,11 +270,13 @@ impl Lowering<'_> {
             self.f.set_cold_block(lowered);
         }
         self.wide_indices.clear();
+        self.inherit_loaded(block, cfg);
         if let Some(gate) = self.gates[block] {
             if self.is_cold {
                 self.f.set_cold_block(gate);
             }
             self.f.switch_to_block(gate);
+            self.preload(block, loops);
             let params = self.f.block_params(gate).to_vec();
             self.jump(lowered, &params);
         }
@@ -285,7 +292,7 @@ impl Lowering<'_> {
         }
 
         for (position, &node) in data.nodes.iter().enumerate() {
-            self.following = &data.nodes[position + 1..];
+            (self.following, self.homes.main_path) = (&data.nodes[position + 1..], self.f.current_block());
             let is_caught = data.end.flow == Flow::Catch && Some(&node) == data.nodes.last();
             (self.node, self.catch) = (node, is_caught.then(|| self.target(data.end.targets[1])));
             self.attribute(Part::Node(node));
@@ -293,8 +300,7 @@ impl Lowering<'_> {
             if let Some(result) =
                 self.lower_node(op, &self.graph[node].args).filter(|_| self.graph[node].kind.is_some())
             {
-                let is_call = matches!(op, Op::Call(_) | Op::CallIndirect | Op::Leaf(..));
-                let result = if is_call { self.detach(result) } else { result };
+                let result = if roots::is_call(op) { self.detach(result) } else { result };
                 self.define(node, result);
             }
             self.previous = Some(node);
@@ -304,7 +310,9 @@ impl Lowering<'_> {
         }
         self.catch = None;
         self.attribute(Part::End(block));
+        self.homes.main_path = self.f.current_block();
         self.end(block, cfg);
+        self.bequeath_loaded(block);
     }
 
     /// Says what the instructions that follow are for, if a profiler wants to know.

@@ -1,10 +1,8 @@
-//! Stack maps. At a safepoint every live reference is in a stack slot, and is read back afterwards.
+//! Spills and stack maps. At a safepoint every live reference is in a stack slot, and at a call every number too: the
+//! register allocator does not know frequencies, and would keep what crosses one call on the stack everywhere.
 //!
-//! A reference that lives across a call on a hot path has a *home* slot, written once where it is defined. Any other
-//! is written only inside the cold block of the slow path that needs it.
-//!
-//! Around a call that is seldom made, the numbers that are live are spilled in the same way. The register allocator does
-//! not know frequencies, and would keep them on the stack in the hot code too.
+//! A value that lives across a call on a hot path has a [*home*](super::homes) slot, written once where it is defined.
+//! Any other is written only on the rare path that needs it, and read back at once.
 
 use cortado_ssa::analysis::{Cfg, Loops};
 use cortado_ssa::{Block, Flow, Graph, Kind, Node, Op, Value};
@@ -25,7 +23,6 @@ pub struct Roots {
     live: FxHashMap<Value, Vec<Value>>,
     crossing: EntitySet<Value>,
     needs_home: EntitySet<Value>,
-    homes: SecondaryMap<Value, Option<StackSlot>>,
     /// Shared by all slow paths.
     spare_slots: Vec<StackSlot>,
     /// Whether the unit calls anything or loops. If not, it needs no check at its entry.
@@ -62,6 +59,10 @@ impl Candidates<'_> {
     }
 }
 
+pub fn is_call(op: Op) -> bool {
+    matches!(op, Op::Call(_) | Op::CallIndirect | Op::Leaf(..))
+}
+
 impl Roots {
     pub fn new(graph: &Graph, cfg: &Cfg, loops: &Loops, cold: &EntitySet<Block>) -> Self {
         let is_seldom = |block: Block| {
@@ -69,12 +70,10 @@ impl Roots {
             cold.contains(block)
                 || header.is_some_and(|header| graph[block].frequency < SELDOM * graph[header].frequency)
         };
-        let is_call = |node: Value| matches!(graph[node].op, Op::Call(_) | Op::CallIndirect | Op::Leaf(..));
-        let has_seldom_call =
-            cfg.order.iter().any(|&block| is_seldom(block) && graph[block].nodes.iter().any(|&node| is_call(node)));
+        let has_call = cfg.order.iter().flat_map(|&block| &graph[block].nodes).any(|&node| is_call(graph[node].op));
         let is_candidate = |value: &Value| match graph[*value] {
             Node { op: Op::Virtual(_), .. } | Node { kind: None, .. } => false,
-            Node { op, kind, .. } => kind == Some(Kind::Ref) || (has_seldom_call && !op.gives_vector()),
+            Node { op, kind, .. } => kind == Some(Kind::Ref) || (has_call && !op.gives_vector()),
         };
         let defined = cfg.order.iter().flat_map(|&block| graph[block].params.iter().chain(&graph[block].nodes));
         let all: Vec<Value> = defined.copied().filter(is_candidate).collect();
@@ -104,7 +103,7 @@ impl Roots {
             candidates.step_back(block, &mut live_out(&live_in, block), |node, live| {
                 let op = graph[node].op;
                 roots.is_leaf &= !matches!(op, Op::Call(_) | Op::CallIndirect | Op::Routine { .. });
-                let spills_all = is_call(node) && is_seldom(block);
+                let spills_all = is_call(op) && (is_seldom(block) || op.is_safepoint());
                 if op.is_safepoint() || spills_all {
                     let live = live.ones().map(|number| candidates.all[number]);
                     let live: Vec<Value> = live.filter(|&it| spills_all || graph.kind(it) == Kind::Ref).collect();
@@ -133,14 +132,12 @@ impl Lowering<'_> {
             self.values[value] = Some(lowered);
             return;
         }
+        if self.roots.needs_home.contains(value) {
+            return self.store_at_home(value, lowered);
+        }
         let variable = self.f.declare_var(type_of(self.graph.kind(value)));
         self.f.def_var(variable, lowered);
         self.variables[value] = Some(variable);
-        if self.roots.needs_home.contains(value) {
-            let home = self.new_slot(1);
-            self.f.ins().stack_store(I64, lowered, home, 0);
-            self.roots.homes[value] = Some(home);
-        }
     }
 
     /// Puts the values that live across the current node in slots.
@@ -148,7 +145,7 @@ impl Lowering<'_> {
         let mut spare = 0;
         let live = self.roots.live.get(&self.node).cloned().unwrap_or_default();
         let place = |value: Value| {
-            let slot = self.roots.homes[value].unwrap_or_else(|| {
+            let slot = self.homes.slots[value].unwrap_or_else(|| {
                 if spare == self.roots.spare_slots.len() {
                     let slot = self.new_slot(1);
                     self.roots.spare_slots.push(slot);
@@ -169,11 +166,17 @@ impl Lowering<'_> {
         self.f.func.dfg.append_user_stack_map_entries(call, entries);
     }
 
-    /// The loads of those that are not used before they are next spilled are dead.
+    /// Reads back the values that have no home. The others are read where they are next used.
     pub(super) fn reload(&mut self, spilled: &Spilled) {
+        let op = self.graph[self.node].op;
+        if op.is_safepoint() || !spilled.0.is_empty() {
+            self.forget_loaded(is_call(op));
+        }
         for &(value, slot) in &spilled.0 {
-            let lowered = self.f.ins().stack_load(I64, type_of(self.graph.kind(value)), slot, 0);
-            self.f.def_var(self.variables[value].expect("a value that is spilled has a variable"), lowered);
+            if let Some(variable) = self.variables[value] {
+                let lowered = self.f.ins().stack_load(I64, type_of(self.graph.kind(value)), slot, 0);
+                self.f.def_var(variable, lowered);
+            }
         }
     }
 }

@@ -85,6 +85,8 @@ impl Simplifier<'_> {
             }
             (IMul | IDiv | LMul | LDiv, 1) | (IAnd | LAnd, -1) => Some(lhs),
             (IMul | IAnd | LMul | LAnd, 0) | (IRem | LRem, 1 | -1) => Some(self.graph.constant(kind, 0)),
+            (IMul, -1) => Some(self.unary(UnaryOp::INeg, lhs)),
+            (LMul, -1) => Some(self.unary(UnaryOp::LNeg, lhs)),
             (ISub | LSub, _) => Some(self.with_integer(pick(IAdd, LAdd), lhs, constant.wrapping_neg())),
             (IMul | LMul, _) if power.is_some() => Some(self.with_integer(pick(IShl, LShl), lhs, power?)),
             (IShr, 31) if is_natural() => Some(self.graph.int(0)),
