@@ -178,12 +178,13 @@ impl Lowering<'_> {
 
     fn divide_by_constant(&mut self, x: ir::Value, divisor: u64) -> ir::Value {
         let ty = self.f.func.dfg.value_type(x);
-        let sign = self.f.ins().sshr_imm_u(x, i64::from(ty.bits() - 1));
+        let [top, log, rest] = [ty.lane_bits() - 1, divisor.ilog2(), ty.lane_bits() - divisor.ilog2()]
+            .map(|count| self.f.ins().iconst(I32, i64::from(count)));
+        let sign = self.f.ins().sshr(x, top);
         if divisor.is_power_of_two() {
-            let bias =
-                self.f.ins().ushr_imm_u(if divisor == 2 { x } else { sign }, i64::from(ty.bits() - divisor.ilog2()));
+            let bias = self.f.ins().ushr(if divisor == 2 { x } else { sign }, rest);
             let biased = self.f.ins().iadd(x, bias);
-            return self.f.ins().sshr_imm_u(biased, i64::from(divisor.ilog2()));
+            return self.f.ins().sshr(biased, log);
         }
         let (multiplier, shift) = reciprocal(divisor, ty.bits());
         let multiplier = self.long(multiplier as i64);

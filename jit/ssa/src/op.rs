@@ -163,17 +163,27 @@ pub enum Atomic {
 pub enum Lanes {
     /// `[scalar]`, truncated, in every lane.
     Splat,
-    /// `[scalar, scalar]`, for the two lanes of 64 bits.
-    Pair,
-    /// `[vector]`: gives this lane, of 64 bits, as a scalar.
+    /// `[scalars…]`, one for each lane.
+    Pack,
+    /// `[vector]`: gives this lane, of 32 or 64 bits, as a scalar.
     Extract(u8),
     /// `[array, index of the first lane]`
     Load,
+    /// The same from an array of narrower integers, into lanes of `int`s.
+    LoadNarrow(Storage),
     /// `[array, index of the first lane, vector]`
     Store,
     Unary(UnaryOp),
-    /// The count of a shift is a scalar.
+    /// The count of a shift is a scalar, and so is a divisor.
     Binary(BinaryOp),
+    /// `[vector]`: converts its low half to lanes of twice the size.
+    Widen(UnaryOp),
+    /// `[vector]`, with its lanes moved down by this many bytes, and round to the top.
+    Rotate(u8),
+    /// `[lhs, rhs]`: all ones in the lanes where the condition holds.
+    Compare(Condition),
+    /// `[mask, where it has ones, elsewhere]`
+    Blend,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -334,13 +344,13 @@ impl Op {
     pub fn is_removable(self) -> bool {
         self.is_pure()
             || self.reads().is_some()
+            || matches!(self, Self::Vector(_, lanes) if lanes != Lanes::Store)
             || matches!(
                 self,
                 Self::Param
                     | Self::LoadRaw { is_volatile: false, .. }
                     | Self::LoadInterfaceMethod(..)
                     | Self::LoadCell(_)
-                    | Self::Vector(_, Lanes::Splat)
                     | Self::LoadWord(_)
                     | Self::New(_)
                     | Self::Box(_)

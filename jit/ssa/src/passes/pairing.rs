@@ -41,7 +41,7 @@ fn pair_all(graph: &mut Graph, block: Block, op: Op, lanes: Lanes) {
             |lanes, args: &[Value]| Node { op: Op::Vector(Storage::Double, lanes), args: args.into(), ..scalar };
         let operands = scalar.args.iter().zip(graph[second].args.clone());
         let operands: Vec<_> =
-            operands.map(|(&low, high)| graph.append(block, vector(Lanes::Pair, &[low, high]))).collect();
+            operands.map(|(&low, high)| graph.append(block, vector(Lanes::Pack, &[low, high]))).collect();
         let both = graph.append(block, vector(lanes, &operands));
         for (lane, value) in (0..).zip([first, second]) {
             graph[value] = vector(Lanes::Extract(lane), &[both]);

@@ -8,6 +8,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::copy::{Copier, transform_loops};
+use super::lanes::{Parts, Width, takes_scalar};
 use super::main_loop::MainLoop;
 use super::preheader::Preheader;
 use super::region::{Region, forwarder};
@@ -27,6 +28,8 @@ const ISSUE_WIDTH: usize = 4;
 const MIN_LATENCY: usize = 3;
 /// The part of an inner loop's iterations that is guessed to be left over, if lanes can stop at different times.
 const UNEVEN_SHARE: f32 = 0.3;
+/// The fewest operations that repay packing the lanes into vectors.
+const MIN_PACKED: usize = 4;
 const RARE: f32 = 0.001;
 
 pub fn run(graph: &mut Graph, vm: &dyn Vm) {
@@ -190,6 +193,17 @@ impl<'a> Nest<'a> {
         LANES.into_iter().find(|&lanes| lanes * carried.len() <= MAX_CARRIED && (2 * lanes) as f32 <= runs)
     }
 
+    /// The nodes of the body that vectors can compute for all lanes at once: arithmetic on what is not carried.
+    fn packable(&self, graph: &Graph) -> Vec<Value> {
+        let (mut packed, mut scalar) = (Vec::new(), graph[self.inner.header].params.clone());
+        for node in self.body.iter().filter_map(Step::node).filter(|node| self.varying.contains(node)) {
+            let is_fit = Width::WHOLE.supports(graph, &graph[node], |it| graph.is_constant(it))
+                && !graph[node].args.iter().any(|arg| self.varying.contains(arg) && scalar.contains(arg));
+            if is_fit { packed.push(node) } else { scalar.push(node) }
+        }
+        packed
+    }
+
     /// Whether a lane can be started from these parameters of the outer header alone.
     fn needs_only(&self, graph: &Graph, outer_header: Block, given: &[(Value, Value)]) -> bool {
         let operands = self.approach.iter().chain(&self.body).flat_map(|step| step.operands(graph));
@@ -199,8 +213,46 @@ impl<'a> Nest<'a> {
 }
 
 /// What stands for the original values in one lane.
-#[derive(Default)]
 struct Lane(FxHashMap<Value, Value>);
+
+/// What stands for them in all lanes at once.
+#[derive(Default)]
+struct Packed {
+    nodes: Vec<Value>,
+    vectors: FxHashMap<Value, Parts>,
+}
+
+impl Packed {
+    /// Packs the operands that are known before the joint loop.
+    fn new(out: &mut Simplifier, nest: &Nest, lanes: &[Lane]) -> Self {
+        let nodes = nest.packable(out.graph);
+        if nodes.len() < MIN_PACKED || lanes.len() != Width::WHOLE.lanes() {
+            return Self::default();
+        }
+        let mut vectors = FxHashMap::default();
+        for operand in nodes.iter().flat_map(|&node| out.graph[node].args.clone()).collect::<Vec<_>>() {
+            let is_inside = nest.body.iter().any(|step| step.node() == Some(operand));
+            if !is_inside && !out.graph[nest.inner.header].params.contains(&operand) {
+                let scalars: Args = lanes.iter().map(|lane| lane.all(&[operand])[0]).collect();
+                vectors.entry(operand).or_insert_with(|| Width::WHOLE.pack(out, &scalars));
+            }
+        }
+        Self { nodes, vectors }
+    }
+
+    /// A node's value in the lane at `index`. The first lane has it computed for all.
+    fn value(&mut self, out: &mut Simplifier, node: Value, lane: &Lane, index: usize) -> Value {
+        if index == 0 {
+            let data = out.graph[node].clone();
+            for &shared in &data.args[..data.args.len() - usize::from(takes_scalar(data.op))] {
+                self.vectors.entry(shared).or_insert_with(|| Width::WHOLE.splat(out, lane.all(&[shared])[0]));
+            }
+            let parts = Width::WHOLE.apply(out, &data, |operand| self.vectors[&operand].clone());
+            self.vectors.insert(node, parts);
+        }
+        Width::WHOLE.extract(out, &self.vectors[&node], index)
+    }
+}
 
 impl Lane {
     fn all(&self, values: &[Value]) -> Args {
@@ -208,10 +260,23 @@ impl Lane {
     }
 
     /// Adds the steps to the current block, and goes to `exit` wherever the way on is shut. What does not vary is
-    /// taken from the `leader`, if there is one.
-    fn emit(&mut self, out: &mut Simplifier, nest: &Nest, steps: &[Step], leader: Option<&Self>, exit: &End) {
+    /// taken from the first of the `earlier` lanes.
+    fn emit(
+        &mut self,
+        out: &mut Simplifier,
+        nest: &Nest,
+        steps: &[Step],
+        earlier: &[Self],
+        packed: &mut Packed,
+        exit: &End,
+    ) {
         for step in steps {
-            if let Some(leader) = leader.filter(|_| !nest.varies(out.graph, step)) {
+            if let Some(node) = step.node().filter(|node| packed.nodes.contains(node)) {
+                let value = packed.value(out, node, self, earlier.len());
+                self.0.insert(node, value);
+                continue;
+            }
+            if let Some(leader) = earlier.first().filter(|_| !nest.varies(out.graph, step)) {
                 self.0.extend(step.node().and_then(|node| Some((node, *leader.0.get(&node)?))));
                 continue;
             }
@@ -266,7 +331,7 @@ fn interleave(front: &mut Preheader, outer: &Region, copier: &mut Copier, nest: 
             let lead = out.with_integer(BinaryOp::IMul, step, index as i64);
             lane.0.insert(param, out.binary(BinaryOp::IAdd, lane.0[&param], lead));
         }
-        lane.emit(out, nest, &nest.approach, lanes.first(), &give_up);
+        lane.emit(out, nest, &nest.approach, &lanes, &mut Packed::default(), &give_up);
         lanes.push(lane);
     }
     let resume = run_together(out, nest, &mut lanes, out.graph[nest.inner.header].frequency * main.share);
@@ -299,6 +364,7 @@ fn interleave(front: &mut Preheader, outer: &Region, copier: &mut Copier, nest: 
 /// Ends the current block with the joint loop. Gives the block after it, which takes each lane's state in turn.
 fn run_together(out: &mut Simplifier, nest: &Nest, lanes: &mut [Lane], frequency: f32) -> Block {
     let (before, params) = (out.block(), out.graph[nest.inner.header].params.clone());
+    let mut packed = Packed::new(out, nest, lanes);
     let [first, next] = [nest.entry, nest.latch].map(|from| out.graph[from].end.args.clone());
     let [head, resume] = [frequency; 2].map(|frequency| out.graph.new_block(frequency));
     // A value that all lanes share has one parameter, that of the first.
@@ -324,7 +390,7 @@ fn run_together(out: &mut Simplifier, nest: &Nest, lanes: &mut [Lane], frequency
         let (earlier, [lane, ..]) = lanes.split_at_mut(index) else { unreachable!("the lane exists") };
         let (own, exit) = (index * params.len().., End::jump(resume, states[..].into()));
         lane.0.extend(params.iter().copied().zip(states[own.clone()].iter().copied()));
-        lane.emit(out, nest, &nest.body, earlier.first(), &exit);
+        lane.emit(out, nest, &nest.body, earlier, &mut packed, &exit);
         states[own].iter_mut().zip(lane.all(&next)).for_each(|(state, next)| *state = next);
     }
     let latch = out.block();

@@ -9,6 +9,7 @@ pub mod first_iteration;
 pub mod hoisting;
 mod induction;
 pub mod interleaving;
+mod lanes;
 mod main_loop;
 pub mod polls;
 mod preheader;

@@ -43,7 +43,8 @@ pub fn rotate(graph: &mut Graph, vm: &dyn Vm) {
 /// Sends the preheader to a copy of the header. Gives that, and the position of its target in the loop.
 fn copy_test(graph: &mut Graph, region: &Region, copier: &mut Copier) -> Option<(Block, usize)> {
     let stay = region.staying_target(graph, region.header)?;
-    (graph[region.header].nodes.len() <= MAX_HEADER).then_some(())?;
+    let nodes = &graph[region.header].nodes;
+    (nodes.len() <= MAX_HEADER && !nodes.iter().any(|&node| graph[node].op.gives_vector())).then_some(())?;
     let (marks, frequency) = (header_marks(graph, region.header), graph[region.preheader].frequency);
     let test = copier.block(graph, region.header, frequency, |node| !marks.contains(&node));
     graph[region.preheader].end.targets[0] = test;

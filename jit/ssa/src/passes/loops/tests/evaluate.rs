@@ -3,7 +3,7 @@
 use cranelift_entity::SecondaryMap;
 
 use crate::analysis::Cfg;
-use crate::{Block, Exit, Flow, Graph, Lanes, Op, Test, Value};
+use crate::{Block, Exit, Flow, Graph, Kind, Lanes, Op, Test, Value};
 
 /// A run that stores more often than this is cut short.
 const MAX_STORES: usize = 150;
@@ -65,6 +65,7 @@ fn run(
                 Op::LoadElement(_) => *heap.element(&args, 0),
                 Op::StoreElement(_) if heap.stores == MAX_STORES => return Outcome::Endless,
                 Op::StoreElement(_) => heap.store(&args, 0, args[2]),
+                Op::Vector(_, Lanes::Extract(lane)) => vectors[graph[node].args[0]][usize::from(lane)],
                 Op::Vector(_, lanes) => {
                     let operand = |position: usize, lane: usize| match graph[node].args[position] {
                         vector if graph[vector].op.gives_vector() => vectors[vector][lane],
@@ -74,6 +75,10 @@ fn run(
                         Lanes::Load => *heap.element(&args, lane),
                         Lanes::Store => heap.store(&args, lane, operand(2, lane)),
                         Lanes::Binary(op) => op.eval([operand(0, lane), operand(1, lane)]),
+                        Lanes::Pack => args[lane],
+                        Lanes::Rotate(bytes) => operand(0, (lane + usize::from(bytes) / 4) % 4),
+                        Lanes::Compare(it) => it.eval(Kind::Int, operand(0, lane), operand(1, lane)).into(),
+                        Lanes::Blend => operand(if operand(0, lane) == 0 { 2 } else { 1 }, lane),
                         _ => operand(0, lane),
                     });
                     0

@@ -95,13 +95,15 @@ fn element_wise_program(rng: &mut Rng) -> String {
         (check, format!("{array}, {name}"))
     };
     let [(check_x, x), (check_y, y), (check_z, z)] = ["x", "y", "z"].map(&mut access);
-    let last = pick(rng, &["IAdd shifted, right", "IMul right, k", "IXor shifted, i", "IAdd s, 0"]);
+    let last = pick(rng, &["IAdd shifted, right", "IMul right, k", "IXor shifted, i", "IAdd s, 0", "ISub x, right"]);
+    let (combine, then) = (pick(rng, &["IAdd", "IXor", "IMax", "ISub"]), pick(rng, &["IAdd", "IAdd", "IMax"]));
+    let (term, kept) = (pick(rng, &["left", "result", "slope", "total"]), pick(rng, &["partial", "further", "k"]));
     format!(
         "entry(a: Int[]!, b: Ref, log: Ref, m: Int, n: Int, k: Int, s: Int, size: Int):
             Guard(throw) Ne b, null
-            Jump {start} -> head
-        head(i: Int) x40:
-            Checkpoint [a, b, n, k, s, i]
+            Jump {start}, m -> head
+        head(i: Int, total: Int) x40:
+            Checkpoint [a, b, n, k, s, i, total]
             Branch {test} -> body -> exit
         body x39:
             {check_x}
@@ -113,9 +115,13 @@ fn element_wise_program(rng: &mut Rng) -> String {
             {check_z}
             StoreElement(Int) {z}, result
             next = IAdd i, {step}
-            Jump next -> head
+            slope = IMul i, s
+            partial = {combine} total, {term}
+            further = {then} right, partial
+            Jump next, {kept} -> head
         exit:
-            Return i"
+            both = IXor i, total
+            Return both"
     )
 }
 
@@ -125,6 +131,7 @@ fn nested_sum_program(rng: &mut Rng) -> String {
     let (first, limit) = (pick(rng, &["0", "0", "m", "row"]), pick(rng, &["size", "size", "n", "row", "seed"]));
     let (index, slot) = (pick(rng, &["IAdd i, 0", "IAdd i, row", "IAnd sum, 3"]), pick(rng, &["row", "row", "0"]));
     let start = pick(rng, &["IAdd row, 0", "IAdd seed, 1", "IAdd s, 0", "IAdd total, 1"]);
+    let addend = pick(rng, &["element", "mixed"]);
     let early_exit = "Branch Ne element, k -> on -> exit\nexit x9:\nJump i -> store\non x3900:";
     let stop = pick(rng, &["", early_exit, "Guard(throw) Ne element, k"]);
     format!(
@@ -152,7 +159,11 @@ fn nested_sum_program(rng: &mut Rng) -> String {
             element = LoadElement(Int) {source}, index
             {stop}
             product = IMul sum, 31
-            result = IAdd product, element
+            skewed = IAdd row, element
+            squared = IMul skewed, skewed
+            halved = IDiv squared, 2
+            mixed = IXor halved, seed
+            result = IAdd product, {addend}
             next = IAdd i, 1
             Jump next, result -> head
         leave x30:
@@ -210,7 +221,7 @@ fn nested_loops_keep_their_meaning() {
 
 #[test]
 fn vector_loops_keep_their_meaning() {
-    assert!(compare(300, element_wise_program, |graph| graph.contains("Vector")) > 100);
+    assert!(compare(900, element_wise_program, |graph| graph.contains("Vector")) > 100);
 }
 
 #[test]
