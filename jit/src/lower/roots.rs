@@ -103,12 +103,12 @@ impl Roots {
             candidates.step_back(block, &mut live_out(&live_in, block), |node, live| {
                 let op = graph[node].op;
                 roots.is_leaf &= !matches!(op, Op::Call(_) | Op::CallIndirect | Op::Routine { .. });
-                let spills_all = is_call(op) && (is_seldom(block) || op.is_safepoint());
+                let spills_all = is_call(op);
                 if op.is_safepoint() || spills_all {
                     let live = live.ones().map(|number| candidates.all[number]);
                     let live: Vec<Value> = live.filter(|&it| spills_all || graph.kind(it) == Kind::Ref).collect();
                     roots.crossing.extend(live.iter().copied());
-                    if is_hot && matches!(op, Op::Call(_) | Op::CallIndirect) {
+                    if is_hot && is_call(op) {
                         roots.needs_home.extend(live.iter().copied());
                     }
                     roots.live.insert(node, live);
@@ -168,10 +168,7 @@ impl Lowering<'_> {
 
     /// Reads back the values that have no home. The others are read where they are next used.
     pub(super) fn reload(&mut self, spilled: &Spilled) {
-        let op = self.graph[self.node].op;
-        if op.is_safepoint() || !spilled.0.is_empty() {
-            self.forget_loaded(is_call(op));
-        }
+        self.forget_loaded(is_call(self.graph[self.node].op));
         for &(value, slot) in &spilled.0 {
             if let Some(variable) = self.variables[value] {
                 let lowered = self.f.ins().stack_load(I64, type_of(self.graph.kind(value)), slot, 0);

@@ -9,6 +9,7 @@ use crate::{Args, BinaryOp, Block, End, Flow, Graph, Kind, Node, Op, Test, Unary
 
 /// The simple instructions that could have run in the time that a misprediction takes.
 const MISPREDICTION_COST: f32 = 40.0;
+const SUM_BONUS: f32 = 3.0;
 /// The most instructions and selects that replace one branch.
 const MAX_COST: u32 = 10;
 /// How deeply branches may nest.
@@ -60,7 +61,10 @@ fn convert(graph: &mut Graph, block: Block) -> Option<()> {
     let cost: u32 =
         nodes.iter().map(|&node| cost(graph, node)).chain(choices.iter().map(select_cost)).sum::<Option<_>>()?;
     let surprises = yes.frequency.min(no.frequency) / (yes.frequency + no.frequency).max(f32::MIN_POSITIVE);
-    (cost <= MAX_COST && cost as f32 <= surprises * MISPREDICTION_COST).then_some(())?;
+    // A select that only chooses what to add delays nothing, and may let the loop run in vector lanes.
+    let only_adds = choices.iter().all(|&(a, b)| a == b || addend(graph, a, b).or(addend(graph, b, a)).is_some());
+    let worth = surprises * MISPREDICTION_COST * if only_adds { SUM_BONUS } else { 1.0 };
+    (cost <= MAX_COST && cost as f32 <= worth).then_some(())?;
 
     let (merge, operands) = (yes.end.targets[0], graph[block].end.args.clone());
     let params = graph[merge].params.clone();
