@@ -7,12 +7,15 @@ use cortado_runtime::profile::Record;
 use cortado_runtime::{ClassRef, MethodRef};
 use cortado_ssa::{Args, Condition, Kind, Null, Op, Reason, Test, Type, Value, Writes};
 
+use super::purity::is_pure;
 use super::{Builder, Outcome, Path, Scope};
 use crate::queries::{class_id, class_of_id, method_id};
 use crate::support::routines;
 
 /// A receiver class gets a test of its own if it has at least this share of the calls that reach the test.
 const MIN_SHARE: f32 = 0.15;
+/// The most ways out of a pure call that are kept apart.
+const MAX_WAYS: usize = 16;
 
 impl Builder<'_> {
     pub(super) fn invoke(&mut self, scope: &mut Scope, path: Path, call: &Call) -> Option<Path> {
@@ -21,7 +24,13 @@ impl Builder<'_> {
             self.record_type(scope, args[0]);
         }
         let linked = LinkedCall::peek(scope.method, call.callee);
-        let outcomes = match (call.callee, linked.filter(|linked| linked.is_settled_for(scope.method))) {
+        let settled = linked.filter(|linked| linked.is_settled_for(scope.method));
+        let is_function = self.optimizes() && matches!(call.callee, Callee::Static(_)) && call.result.is_some();
+        let pure = settled.map(|linked| linked.dispatch.method()).filter(|&method| is_function && is_pure(method));
+        let repeated = pure.and_then(|method| self.out.numbered(Op::Call(method_id(method)), &args));
+        let operands = args.clone();
+        let outcomes = match (call.callee, settled) {
+            _ if repeated.is_some() => vec![Outcome { path, value: repeated }],
             (Callee::Linker(linker), _) => self.invoke_linker(scope, path, linker, args)?,
             (_, None) => Vec::from_iter(self.invoke_unresolved(scope, path, call, args, linked.is_some())),
             (_, Some(linked)) => {
@@ -30,20 +39,29 @@ impl Builder<'_> {
             }
         };
 
-        let with_result = |Outcome { mut path, value }| {
+        let go_on = |this: &mut Self, Outcome { mut path, value }| {
             call.result.zip(value).into_iter().for_each(|(result, value)| path.set(result.reg, value));
+            if let Some((method, value)) = pure.zip(value) {
+                this.out.enter(path.block);
+                this.out.number(Op::Call(method_id(method)), operands.clone(), value);
+            }
             path
         };
+        // If each way out of the callee goes on by itself, a constant result goes straight to its side of a test, and a
+        // further call can use the results of those that were made on the way.
         let gives_constant =
             outcomes.iter().any(|outcome| outcome.value.is_some_and(|value| self.out.graph.is_constant(value)));
-        if outcomes.len() < 2 || !gives_constant || !is_tested_at_once(scope) {
-            return self.merge_outcomes(outcomes).map(with_result);
+        let recurses_again = || pure.is_some_and(|method| self.is_active(method)) && calls_again(scope);
+        if outcomes.len() < 2
+            || !(gives_constant && is_tested_at_once(scope) || outcomes.len() <= MAX_WAYS && recurses_again())
+        {
+            return self.merge_outcomes(outcomes).map(|outcome| go_on(self, outcome));
         }
-        // Each way out of the callee takes the test on its own, so a constant result goes straight to its side.
         let call_at = scope.at;
         for outcome in outcomes {
             scope.at = call_at.next();
-            self.run(scope, with_result(outcome));
+            let path = go_on(self, outcome);
+            self.run(scope, path);
         }
         None
     }
@@ -266,12 +284,19 @@ impl Builder<'_> {
     }
 }
 
+/// The instructions after the current one in its block.
+fn rest_of_block<'a>(scope: &'a Scope) -> impl Iterator<Item = &'a Insn> {
+    let following = std::iter::successors(Some(scope.at.next()), |at| Some(at.next()));
+    following.take_while(|&at| !scope.order.starts_block(at)).map(|at| &scope.code.register[at])
+}
+
+fn calls_again(scope: &Scope) -> bool {
+    rest_of_block(scope).any(|insn| matches!(insn, Insn::Invoke(_)))
+}
+
 /// Whether the call's block ends right after it, with at most the narrowing of a `boolean` in between.
 fn is_tested_at_once(scope: &Scope) -> bool {
-    let mut following = std::iter::successors(Some(scope.at.next()), |at| Some(at.next()))
-        .take(2)
-        .take_while(|&at| !scope.order.starts_block(at));
-    let end = following
-        .find(|&at| !matches!(scope.code.register[at], Insn::Binary { rhs: cortado_regcode::Operand::Imm(_), .. }));
-    end.is_some_and(|at| matches!(scope.code.register[at], Insn::Branch { .. } | Insn::Return { .. }))
+    let is_narrowing = |insn: &&Insn| matches!(insn, Insn::Binary { rhs: cortado_regcode::Operand::Imm(_), .. });
+    let end = rest_of_block(scope).take(2).find(|insn| !is_narrowing(insn));
+    matches!(end, Some(Insn::Branch { .. } | Insn::Return { .. }))
 }

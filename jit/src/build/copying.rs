@@ -1,6 +1,6 @@
 //! `System.arraycopy`. Where the arrays' types are known, its checks are compiled, so that they can be folded away.
 
-use cortado_runtime::MethodRef;
+use cortado_runtime::{ClassRef, MethodRef};
 use cortado_ssa::{BinaryOp, Condition, Kind, Op, Storage, Test, Value, Vm, Writes};
 
 use super::intrinsics::writes_elements;
@@ -48,6 +48,20 @@ impl Builder<'_> {
             self.call_to_fail(scope, failed, method, args);
         }
         Vec::from_iter(copied)
+    }
+
+    /// `original` is of exactly this class.
+    pub(super) fn clone_array(
+        &mut self,
+        scope: &mut Scope,
+        path: Path,
+        class: ClassRef,
+        original: Value,
+    ) -> Option<Outcome> {
+        let (zero, length) = (self.out.graph.int(0), self.out.add(Op::Length, &[original], Some(Kind::Int)));
+        let (path, copy) = self.new_array(scope, path, class, length)?.parts();
+        let copied = self.copy_elements(path, class.element_storage()?, &[original, zero, copy, zero, length]);
+        Some(Outcome { value: Some(copy), ..copied })
     }
 
     /// How both arrays store their elements, if every element of the first fits the second.

@@ -94,10 +94,15 @@ impl Builder<'_> {
         }
     }
 
+    /// Whether the current instruction is in this method, or was inlined into it.
+    pub(super) fn is_active(&self, method: MethodRef) -> bool {
+        self.out.graph.call_chain(self.out.site).any(|site| site.method == method_id(method))
+    }
+
     /// The part to inline of a method that is already being compiled or inlined here.
     pub(super) fn base_case(&self, path: &Path, method: MethodRef) -> Option<BaseCase> {
         let graph = &*self.out.graph;
-        let is_active = |method| graph.call_chain(self.out.site).any(|site| site.method == method_id(method));
+        let is_active = |method| self.is_active(method);
         let pays = self.optimizes()
             && self.frequency(path) >= HOT_FREQUENCY
             && graph.nodes.len() - self.budget_start < HOT_BUDGET;

@@ -44,6 +44,11 @@ impl Builder<'_> {
             ("java/lang/Object", "hashCode", _) | ("java/lang/System", "identityHashCode", _) => {
                 return Ok(self.try_leaf(scope, path, method, args, &routines::existing_hash, Writes::Nothing));
             }
+            ("java/lang/Object", "clone", _)
+                if let Some(array) = self.array_type(args[0]).filter(|_| self.out.type_of(args[0]).exact) =>
+            {
+                self.clone_array(scope, path, array, args[0])
+            }
             ("java/lang/Object", "clone", _) if self.array_type(args[0]).is_some() => {
                 let ty = Type { non_null: true, ..self.out.type_of(args[0]) };
                 self.call_routine(scope, path, &routines::clone_array, args, Kind::Ref, ty)

@@ -15,6 +15,7 @@ mod exceptions;
 mod inlining;
 mod intrinsics;
 mod order;
+mod purity;
 mod states;
 
 use std::collections::BTreeMap;

@@ -18,6 +18,8 @@ const STEP: usize = 16 << 10;
 pub const ZEROING_SLACK: usize = 32;
 /// A buffer is this part of eden, or one step if that is more.
 const BUFFERS_IN_EDEN: usize = 256;
+/// Up to this many bytes are zeroed faster without a call.
+const SHORT_ZEROING: usize = 256;
 /// Other threads are not kept waiting while more than this is zeroed.
 const LONG_ZEROING: usize = 1 << 20;
 /// As on the reference.
@@ -42,9 +44,13 @@ impl Tlab {
     fn take(&self, size: usize) -> Option<usize> {
         let start = self.top.get();
         self.top.set(Some(start + size).filter(|&top| top <= self.end.get())?);
+        if size > SHORT_ZEROING {
+            // SAFETY: the buffer is this thread's alone, and has no object from `start` on.
+            unsafe { zero(start..start + size) };
+            return Some(start);
+        }
         for address in (start..start + size).step_by(size_of::<[u64; 2]>()) {
-            // SAFETY: the buffer is this thread's alone, and has no object from `start` on. The stores are volatile so
-            // that they do not become a call.
+            // SAFETY: as above. The stores are volatile so that they do not become a call.
             unsafe { [address, address + 8].into_iter().for_each(|word| (word as *mut u64).write_volatile(0)) };
         }
         Some(start)

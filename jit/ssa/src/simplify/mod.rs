@@ -80,7 +80,13 @@ impl<'a> Simplifier<'a> {
         learnt.into_iter().flatten().rev().filter(move |(block, _)| holds(*block)).map(|&(_, fact)| fact)
     }
 
-    fn number(&mut self, op: Op, args: Args, value: Value) {
+    /// The result that the operation is known to have here.
+    pub fn numbered(&self, op: Op, args: &Args) -> Option<Value> {
+        self.valid(self.numbered.get(&(op, args.clone()))).next()
+    }
+
+    /// Records the result that the operation has from here on.
+    pub fn number(&mut self, op: Op, args: Args, value: Value) {
         let block = self.block();
         self.numbered.entry((op, args)).or_default().push((block, value));
     }
