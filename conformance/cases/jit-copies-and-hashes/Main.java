@@ -48,6 +48,8 @@ public class Main {
     static long idioms(int x, long y, double z) {
         long sum = (x << 7 | x >>> 25) + (y >>> 13 | y << 51) + (x << 3 | x >>> 28) + x / 2 + y / 2;
         sum += (x % 8 == 0 ? 1 : 0) + (y % 4 != 0 ? 2 : 0) + (x % 2 == 1 ? 4 : 0) + (z < 0.5 ? 0 : 1);
+        sum += Integer.compare(x >> 30, (int) y >> 30) + (Long.compare(y >> 62, x >> 30) <= 0 ? 8 : 0);
+        sum += Integer.compare(x, 0) > 0 ? 16 : 0;
         return sum + Double.doubleToLongBits(Math.pow(z, 2)) + Double.doubleToLongBits(z % 0.3)
                 + Float.floatToIntBits((float) z % 0.3f);
     }

@@ -128,9 +128,9 @@ impl Lowering<'_> {
                     (None, false) => ins.srem(a, b),
                 }
             }
-            LCmp | FCmpL | DCmpL | FCmpG | DCmpG => {
+            ICmp | LCmp | FCmpL | DCmpL | FCmpG | DCmpG => {
                 let (above, below) = match op {
-                    LCmp => (Condition::Gt, Condition::Lt),
+                    ICmp | LCmp => (Condition::Gt, Condition::Lt),
                     FCmpL | DCmpL => (Condition::Gt, Condition::NotGe),
                     _ => (Condition::NotLe, Condition::Lt),
                 };

@@ -201,7 +201,8 @@ operations! {
     LMin(a: i64, b: i64) -> i64 as "Math"."min" = a.min(b);
     LMax(a: i64, b: i64) -> i64 as "Math"."max" = a.max(b);
     LMulHigh(a: i64, b: i64) -> i64 as "Math"."multiplyHigh" = ((i128::from(a) * i128::from(b)) >> 64) as i64;
-    LCmp(a: i64, b: i64) -> i32 = a.cmp(&b) as i32;
+    ICmp(a: i32, b: i32) -> i32 as "Integer"."compare" = a.cmp(&b) as i32;
+    LCmp(a: i64, b: i64) -> i32 as "Long"."compare" = a.cmp(&b) as i32;
 
     FAdd(a: f32, b: f32) -> f32 = a + b;
     FSub(a: f32, b: f32) -> f32 = a - b;
@@ -317,6 +318,11 @@ impl Condition {
             Self::Above => Self::BelowOrEq,
             Self::AboveOrEq => Self::Below,
         }
+    }
+
+    /// Whether it is one of the six that Java has for integers.
+    pub const fn is_signed(self) -> bool {
+        matches!(self, Self::Eq | Self::Ne | Self::Lt | Self::Le | Self::Gt | Self::Ge)
     }
 
     /// The same test with its operands exchanged.

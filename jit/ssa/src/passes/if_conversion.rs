@@ -32,7 +32,7 @@ fn cost(graph: &Graph, node: Value) -> Option<u32> {
     match graph[node].op {
         _ if !graph.is_total(node) || !graph[node].args.iter().all(is_integer) => None,
         Op::Binary(op) if op.divides_integers() => None,
-        Op::Binary(IMul | LMul | LMulHigh | LCmp | IMin | IMax | LMin | LMax) | Op::Select(_) => Some(2),
+        Op::Binary(IMul | LMul | LMulHigh | ICmp | LCmp | IMin | IMax | LMin | LMax) | Op::Select(_) => Some(2),
         Op::Unary(IAbs | LAbs) => Some(2),
         _ => Some(1),
     }

@@ -210,6 +210,13 @@ impl Simplifier<'_> {
                     *test = Test::Compare(kind, condition.swapped());
                     return self.decide(test, args, holds);
                 }
+                if let Op::Binary(op @ (BinaryOp::ICmp | BinaryOp::LCmp)) = self.graph[args[0]].op
+                    && self.graph.integer(args[1]) == Some(0)
+                    && condition.is_signed()
+                {
+                    (*test, *args) = (Test::Compare(op.operands()[0], condition), self.graph[args[0]].args.clone());
+                    return self.decide(test, args, holds);
+                }
                 if matches!(condition, Condition::Eq | Condition::Ne) && self.graph.integer(args[1]) == Some(0) {
                     args[0] = self.zero_alike(args[0]).unwrap_or(args[0]);
                 }

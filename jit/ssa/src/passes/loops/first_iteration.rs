@@ -4,7 +4,7 @@
 use super::copy::transform_loops;
 use super::preheader::Preheader;
 use super::unrolling::peel;
-use crate::{Args, Block, Condition, End, Flow, Graph, Kind, Reason, Test, Vm};
+use crate::{Args, Block, End, Flow, Graph, Kind, Reason, Test, Vm};
 
 /// The most nodes in a loop that is copied, and the fewest iterations that repay it.
 const MAX_COST: usize = 150;
@@ -24,12 +24,10 @@ pub fn run(graph: &mut Graph, vm: &dyn Vm) {
             else {
                 return None;
             };
-            let is_signed = matches!(
-                condition,
-                Condition::Eq | Condition::Ne | Condition::Lt | Condition::Le | Condition::Gt | Condition::Ge
-            );
-            (is_signed && args[..] == [moving.value, moving.first] && region.staying_target(graph, block).is_none())
-                .then(|| (block, targets[usize::from(!condition.eval(Kind::Int, sign as u64, 0))]))
+            (condition.is_signed()
+                && args[..] == [moving.value, moving.first]
+                && region.staying_target(graph, block).is_none())
+            .then(|| (block, targets[usize::from(!condition.eval(Kind::Int, sign as u64, 0))]))
         };
         let decided: Vec<_> = region.blocks().filter_map(later_target).collect();
         (!decided.is_empty()).then_some(())?;
