@@ -143,6 +143,26 @@ fn tuning_flags_that_a_program_can_see_are_honoured() {
 }
 
 #[test]
+fn finalization_can_be_disabled() {
+    let program = Program::compile(
+        r#"
+        public class Main {
+            static int finalized;
+            @SuppressWarnings({"deprecation", "removal"})
+            @Override protected void finalize() { finalized++; }
+            public static void main(String[] args) {
+                // An object that awaits its finalizer is not yet phantom reachable.
+                var phantom = new java.lang.ref.PhantomReference<>(new Main(), null);
+                System.gc();
+                System.out.print(phantom.refersTo(null));
+            }
+        }"#,
+    );
+    assert_eq!(program.run(["--finalization=enabled", "Main"]).succeeded().stdout, "false");
+    assert_eq!(program.run(["--finalization=disabled", "Main"]).succeeded().stdout, "true");
+}
+
+#[test]
 fn the_boot_loader_reads_patches_and_an_appended_path() {
     let main = r#"
         public class Main {

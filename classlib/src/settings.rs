@@ -23,6 +23,8 @@ pub struct Settings {
 pub struct Tuning {
     /// `System.gc` does nothing.
     pub ignores_explicit_gc: bool,
+    /// No `finalize` method is ever called.
+    pub omits_finalization: bool,
     /// A `NullPointerException` does not say what was null.
     pub omits_null_details: bool,
     /// The most frames in a stack trace, if not the usual number.

@@ -24,6 +24,8 @@ pub enum OptionError {
     UnmatchedQuote { variable: &'static str },
     #[error("could not open the argument file {path}: {cause}. An argument that starts with @ is written @@")]
     ArgumentFile { path: PathBuf, cause: io::Error },
+    #[error("could not open the options file {path}: {cause}. Correct or remove -XX:VMOptionsFile")]
+    OptionsFile { path: PathBuf, cause: io::Error },
     #[error("The initial heap size is larger than the maximum heap size. Lower -Xms or raise -Xmx")]
     HeapBounds,
     #[error("--source runs a source file, so it cannot be combined with -jar or --module")]

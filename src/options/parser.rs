@@ -34,7 +34,7 @@ impl Environment {
     }
 }
 
-/// A variable that holds options.
+/// A variable that holds options, or a file that is written like one.
 struct Variable {
     name: &'static str,
     /// Whether it may hold the launcher's options and argument files, besides the VM's options.
@@ -44,9 +44,10 @@ struct Variable {
 const JAVA_TOOL_OPTIONS: Variable = Variable { name: "JAVA_TOOL_OPTIONS", is_for_launcher: false };
 const JDK_JAVA_OPTIONS: Variable = Variable { name: "JDK_JAVA_OPTIONS", is_for_launcher: true };
 const UNDERSCORE_JAVA_OPTIONS: Variable = Variable { name: "_JAVA_OPTIONS", is_for_launcher: false };
+const OPTIONS_FILE: Variable = Variable { name: "the file of -XX:VMOptionsFile", is_for_launcher: false };
 
 /// Parses `arguments`, which leave out the executable's name. `notify` gets each line that is meant for stderr: the
-/// variables that were picked up, and warnings.
+/// variables that were picked up, the compile commands, and warnings.
 pub fn parse(
     arguments: impl IntoIterator<Item = OsString>,
     environment: &Environment,
@@ -126,16 +127,26 @@ struct Parser<'a> {
 impl Parser<'_> {
     fn read_variable(&mut self, variable: &Variable, value: Option<&OsStr>) -> Result<(), OptionError> {
         let Some(value) = value else { return Ok(()) };
-        let &Variable { name, is_for_launcher } = variable;
-        let label = if is_for_launcher { "NOTE: " } else { "" };
-        (self.notify)(&format!("{label}Picked up {name}: {}", value.display()));
+        let label = if variable.is_for_launcher { "NOTE: " } else { "" };
+        (self.notify)(&format!("{label}Picked up {}: {}", variable.name, value.display()));
+        self.read_words(variable, value.as_bytes())
+    }
 
-        let words = words::split_variable(value.as_bytes()).ok_or(OptionError::UnmatchedQuote { variable: name })?;
+    fn read_options_file(&mut self, path: &Path) -> Result<(), OptionError> {
+        let text = fs::read(path).map_err(|cause| OptionError::OptionsFile { path: path.into(), cause })?;
+        self.read_words(&OPTIONS_FILE, &text)
+    }
+
+    fn read_words(&mut self, variable: &Variable, text: &[u8]) -> Result<(), OptionError> {
+        let &Variable { name, is_for_launcher } = variable;
+        let words = words::split_variable(text).ok_or(OptionError::UnmatchedQuote { variable: name })?;
         let mut arguments = Arguments::new(words, is_for_launcher);
         while let Some(word) = arguments.next(&self.settings)? {
             let allowed = match look_up(&word) {
                 Some((Audience::Command, ..)) => false,
                 Some((Audience::Launcher, ..)) => is_for_launcher,
+                // Such files do not nest.
+                _ if word.as_bytes().starts_with(b"-XX:VMOptionsFile=") => name != OPTIONS_FILE.name,
                 _ => is_option(&word),
             };
             if !allowed {
@@ -214,6 +225,10 @@ impl Parser<'_> {
                 Refusal::Unsupported(feature) => OptionError::Unsupported { option, feature },
             }
         })?;
+        // The file's options take the place of the one that names it.
+        if let Some(path) = settings.options_file.take() {
+            return self.read_options_file(path.as_ref());
+        }
         if audience == Audience::Vm {
             settings.options.vm_arguments.push(argument);
         }
@@ -241,7 +256,7 @@ impl Parser<'_> {
 
     /// Checks what depends on several options. Without another `request`, the VM is launched.
     fn finish(self, request: Option<Request>) -> Result<Request, OptionError> {
-        let Settings { mut options, ignore_unrecognized, never_compile, warnings, .. } = self.settings;
+        let Settings { mut options, ignore_unrecognized, never_compile, echoed_commands, warnings, .. } = self.settings;
         if let Some(option) = self.unrecognized.filter(|_| !ignore_unrecognized) {
             let option = option.display().to_string();
             return Err(OptionError::Unrecognized { nearest: help::nearest_option(&option), option });
@@ -251,6 +266,9 @@ impl Parser<'_> {
         }
         if never_compile {
             options.compilation.mode = Mode::Interpreted;
+        }
+        for command in echoed_commands {
+            (self.notify)(&format!("CompileCommand: {command}"));
         }
         for warning in warnings {
             (self.notify)(&format!("Warning: {warning}"));

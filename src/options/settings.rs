@@ -57,9 +57,14 @@ pub struct Settings {
     pub runs_no_program: bool,
     pub source_version: Option<OsString>,
     pub argument_files_disabled: bool,
+    /// A file whose options are to be read before the next argument.
+    pub options_file: Option<OsString>,
     pub ignore_unrecognized: bool,
     /// `-XX:TieredStopAtLevel=0`, which holds whichever mode is given later.
     pub never_compile: bool,
+    /// The compile commands that were taken before any `quiet`. JMH uses a blackhole only if the VM echoes it.
+    pub echoed_commands: Vec<String>,
+    quiet_commands: bool,
     pub warnings: Vec<String>,
 }
 
@@ -90,7 +95,11 @@ impl Settings {
     pub fn add_compile_commands(&mut self, lines: &str) -> Outcome {
         for line in lines.lines() {
             match CompileCommand::parse(line) {
-                Ok(command) => self.options.compile_commands.extend(command),
+                Ok(Some(command)) => {
+                    self.options.compile_commands.push(command);
+                    self.echoed_commands.extend((!self.quiet_commands).then(|| line.trim().into()));
+                }
+                Ok(None) => self.quiet_commands |= line.trim().eq_ignore_ascii_case("quiet"),
                 Err(error) => self.warnings.push(format!("ignoring the compile command '{line}': {error}")),
             }
         }
@@ -162,6 +171,15 @@ impl Settings {
 
     pub fn set_assertions(&mut self, scope: &OsStr, enabled: bool) -> Outcome {
         self.options.assertions.set(text(scope)?, enabled);
+        Ok(())
+    }
+
+    pub fn set_finalization(&mut self, mode: &OsStr) -> Outcome {
+        self.options.tuning.omits_finalization = match text(mode)? {
+            "enabled" => false,
+            "disabled" => true,
+            _ => return Err(Refusal::Expected("enabled or disabled")),
+        };
         Ok(())
     }
 

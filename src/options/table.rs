@@ -103,6 +103,8 @@ const PROGRAM: &[Declaration] = &[
         Switch(|s| s.options.without_snapshot = false)),
     option("-Xshare:off", "neither read nor write the start-up snapshot",
         Switch(|s| s.options.without_snapshot = true)),
+    option("-XX:VMOptionsFile=", "read further VM options from a file",
+        Joined("FILE", |s, path| store(&mut s.options_file, Ok(path)))),
     option("IgnoreUnrecognizedVMOptions", "pass over unknown options",
         Toggle(|s, on| s.ignore_unrecognized = on)),
 ];
@@ -159,6 +161,8 @@ const MEMORY: &[Declaration] = &[
         Toggle(|s, on| s.options.memory.exits_when_full = on)),
     option("DisableExplicitGC", "System.gc does nothing",
         Toggle(|s, on| s.options.tuning.ignores_explicit_gc = on)),
+    option("--finalization=", "enabled, or disabled so that no finalize method is called",
+        Joined("MODE", |s, mode| s.set_finalization(mode))),
     option("-XX:MaxDirectMemorySize=", "the limit on direct buffers",
         Joined("SIZE", |s, value| s.set_property("sun.nio.MaxDirectMemorySize", size(value)?.to_string()))),
 ];
@@ -192,6 +196,8 @@ const EXECUTION: &[Declaration] = &[
         Joined("FILE", |s, file| s.log(format!("gc:{}", file.display()).as_ref()))),
     option("-verbose", "the same for class or gc",
         Qualified("TOPIC", |s, topic| s.verbose(topic))),
+    option("-verbosegc", "the same as -Xlog:gc",
+        Switch(|s| s.options.log.gc = true)),
     option("PrintCompilation", "the same as -Xlog:jit",
         Toggle(|s, on| s.options.log.jit = on)),
     option("PrintGC PrintGCDetails", "the same as -Xlog:gc",
@@ -250,6 +256,7 @@ const ACCEPTED: &[Declaration] = &[
             DisplayVMOutput DisplayVMOutputToStderr DisplayVMOutputToStdout CreateCoredumpOnCrash MaxFDLimit \
             EnableContended ReduceSignalUsage UseSignalChaining CheckJNICalls ZProactive UseHugeTLBFS \
             HeapDumpBeforeFullGC HeapDumpAfterFullGC ShowMessageBoxOnError ErrorFileToStderr ErrorFileToStdout \
+            UseFastUnorderedTimeStamps AllowRedefinitionToAddDeleteMethods PrintCommandLineFlags PrintVMOptions \
             AutoCreateSharedArchive PrintWarnings UnlockDiagnosticVMOptions UnlockExperimentalVMOptions",
         "", Toggle(|_, _| {})),
     option("-XX:NewSize= -XX:NewRatio= -XX:SurvivorRatio= -XX:MaxTenuringThreshold= -XX:MinHeapSize= \
@@ -273,12 +280,13 @@ const ACCEPTED: &[Declaration] = &[
             -XX:StringDeduplicationAgeThreshold= -XX:MaxRAMFraction= -XX:MinRAMFraction= -XX:InitialRAMFraction= \
             -XX:Tier3CompileThreshold= -XX:Tier3BackEdgeThreshold= -XX:Tier4BackEdgeThreshold= \
             -XX:PerMethodRecompilationCutoff= -XX:BiasedLockingStartupDelay= -XX:TrimNativeHeapInterval= \
-            -XX:CompilerThreadStackSize= -XX:VMThreadStackSize= -XX:ScavengeRootsInCode= -XX:hashCode=",
+            -XX:CompilerThreadStackSize= -XX:VMThreadStackSize= -XX:ScavengeRootsInCode= -XX:hashCode= \
+            -Xmaxjitcodesize",
         "", Joined("N", |_, value| size(value).map(drop))),
     option("-XX:InitialRAMPercentage= -XX:MinRAMPercentage= -XX:CompileThresholdScaling= \
             -XX:ZCollectionInterval= -XX:ZAllocationSpikeTolerance= -XX:ShenandoahGCHeuristics= -XX:ShenandoahGCMode= \
             -XX:SharedArchiveFile= -XX:HeapDumpPath= -XX:ErrorFile= \
-            -XX:NativeMemoryTracking= --illegal-access=",
+            -XX:NativeMemoryTracking= -XX:DisableIntrinsic= -XX:ControlIntrinsic= --illegal-access=",
         "", Joined("VALUE", |_, _| Ok(()))),
     option("-XX:OnError= -XX:OnOutOfMemoryError=",
         "", Joined("COMMAND", |s, command| s.ignore_command(command))),

@@ -221,3 +221,26 @@ fn each_spelling_is_in_the_help_and_reaches_its_own_row() {
         }
     }
 }
+
+#[test]
+fn compile_commands_are_echoed_until_one_is_quiet() {
+    let commands = ["blackhole,a/B.c", "quiet", "inline,a/B.d"].map(|command| format!("-XX:CompileCommand={command}"));
+    let line = commands.into_iter().chain(["Main".into()]).map(OsString::from);
+    let mut notes = Vec::new();
+    let options = launched(parse(line, &Environment::default(), |note| notes.push(note.to_owned())));
+    assert_eq!(options.compile_commands.len(), 2);
+    assert_eq!(notes, ["CompileCommand: blackhole,a/B.c"]);
+}
+
+#[test]
+fn an_options_file_is_read_in_place_and_does_not_nest() {
+    let folder = TempDir::new().unwrap();
+    let file = folder.path().join("options");
+    let option = format!("-XX:VMOptionsFile={}", file.display());
+    let request = || request_in(&Environment::default(), &format!("-Da=1 {option} -Dc=3 Main"));
+    assert!(matches!(request(), Err(OptionError::OptionsFile { .. })));
+    fs::write(&file, "-Db='x y'\r\n-Xint\n").unwrap();
+    assert_eq!(launched(request()).vm_arguments, ["-Da=1", "-Db=x y", "-Xint", "-Dc=3"]);
+    fs::write(&file, &option).unwrap();
+    assert!(matches!(request(), Err(OptionError::NotInEnvironment { .. })));
+}

@@ -3,8 +3,12 @@
 use cortado_runtime::{Local, Result, Thread, Value, vm};
 
 use super::natives;
+use crate::library;
 
 pub(crate) fn register_finalizer(thread: &Thread, object: Local) -> Result<()> {
+    if library().settings.tuning.omits_finalization {
+        return Ok(());
+    }
     thread.call_static("java/lang/ref/Finalizer", "register", "(Ljava/lang/Object;)V", &[object.into()]).map(drop)
 }
 
@@ -37,7 +41,7 @@ natives! {
 
     "java/lang/ref/Finalizer" {
         fn isFinalizationEnabled(_) -> Result<bool> {
-            Ok(true)
+            Ok(!library().settings.tuning.omits_finalization)
         }
 
         /// Only the Flight Recorder would want to know.
