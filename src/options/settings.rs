@@ -147,8 +147,9 @@ impl Settings {
         if key == "java.security.manager" && value != "allow" && value != "disallow" {
             return Err(Refusal::Unsupported("the Security Manager"));
         }
-        if key == "java.endorsed.dirs" || key == "java.ext.dirs" {
-            return if value.as_bytes().iter().all(|&byte| byte == b'"') { Ok(()) } else { Err(Refusal::Removed) };
+        let is_removed = key == "java.endorsed.dirs" || key == "java.ext.dirs";
+        if is_removed && value.as_bytes().iter().any(|&byte| byte != b'"') {
+            return Err(Refusal::Removed);
         }
         let module_property = key.to_str().and_then(|key| key.strip_prefix("jdk.module."));
         let unnumbered = module_property.map(|name| name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'));

@@ -244,3 +244,12 @@ fn an_options_file_is_read_in_place_and_does_not_nest() {
     fs::write(&file, &option).unwrap();
     assert!(matches!(request(), Err(OptionError::NotInEnvironment { .. })));
 }
+
+#[test]
+fn a_removed_property_may_be_set_only_to_nothing() {
+    for key in ["java.endorsed.dirs", "java.ext.dirs"] {
+        assert_eq!(property(&options(&format!("-D{key}= Main")), key), Some(""));
+        let request = request_in(&Environment::default(), &format!("-D{key}=lib Main"));
+        assert!(matches!(request, Err(OptionError::Removed { .. })));
+    }
+}
