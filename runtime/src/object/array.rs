@@ -33,27 +33,19 @@ impl ObjRef {
         std::ptr::slice_from_raw_parts_mut((self.address() + ELEMENTS_OFFSET) as *mut T, self.length())
     }
 
-    /// `System.arraycopy`: copies and returns true, unless that has to throw.
+    /// The fast path of `System.arraycopy`: copies and returns true, unless that needs a check of each element or
+    /// has to throw.
     #[inline]
     pub fn try_copy(self, from: i32, target: Self, to: i32, count: i32) -> bool {
         let (hub, target_hub) = (self.hub(), target.hub());
         let fits = |array: Self, start: i32| start as usize + count as usize <= array.length();
         let Some(storage) = hub.class.element_storage() else { return false };
-        let is_valid = (hub == target_hub || (hub.is_reference_array() && target_hub.is_reference_array()))
+        let is_valid = (hub == target_hub || (target_hub.is_array() && hub.is_subtype_of(target_hub.class)))
             && (from | to | count) >= 0
             && fits(self, from)
-            && fits(target, to)
-            && (hub.is_subtype_of(target_hub.class) || self.all_fit(from..from + count, target));
+            && fits(target, to);
         // SAFETY: that was just checked.
         is_valid.then(|| unsafe { self.copy_elements(storage, from, target, to, count) }).is_some()
-    }
-
-    /// Whether an array of references can hold these elements of this one.
-    #[inline(never)]
-    fn all_fit(self, mut indices: std::ops::Range<i32>, target: Self) -> bool {
-        // SAFETY: an element is a reference.
-        let element = |index| self.element(Storage::Ref, index).and_then(|at| unsafe { Slot::at(at) }.get());
-        indices.all(|index| element(index).is_none_or(|element| target.hub().accepts_element(element.hub())))
     }
 
     /// # Safety
@@ -62,7 +54,7 @@ impl ObjRef {
     pub unsafe fn copy_elements(self, storage: Storage, from: i32, target: Self, to: i32, count: i32) {
         let at = |array: Self, index: i32| array.address() + ELEMENTS_OFFSET + index as usize * storage.size();
         let size = count as usize * storage.size();
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller's promise. glibc's `memmove` never tears an aligned element.
         unsafe { std::ptr::copy(at(self, from) as *const u8, at(target, to) as *mut u8, size) };
         if storage == Storage::Ref {
             cards::mark_range(at(target, to)..at(target, to) + size);
