@@ -2,7 +2,7 @@
 
 use cortado_regcode::Insn;
 use cortado_runtime::MethodRef;
-use cortado_runtime::class::Hints;
+use cortado_runtime::class::{Hints, MethodCode};
 use cortado_runtime::link::LinkedCall;
 use cortado_ssa::{Kind, Op, Value};
 
@@ -47,7 +47,7 @@ impl Builder<'_> {
         };
         let code = match code {
             None => return Some(Refusal::NoCode),
-            Some(code) if code.hints.contains(Hints::DONT_INLINE) || jit().options.forbids_inlining(method) => {
+            Some(code) if is_opaque(method, code) => {
                 return Some(Refusal::Forbidden);
             }
             Some(code) if code.register.registers > MAX_REGISTERS => return Some(Refusal::TooManyRegisters),
@@ -106,10 +106,9 @@ impl Builder<'_> {
         let pays = self.optimizes()
             && self.frequency(path) >= HOT_FREQUENCY
             && graph.nodes.len() - self.budget_start < HOT_BUDGET;
-        let code =
-            method.get().code().filter(|_| pays && is_active(method) && !jit().options.forbids_inlining(method))?;
+        let code = method.get().code().filter(|code| pays && is_active(method) && !is_opaque(method, code))?;
         let fits = code.register.registers <= MAX_REGISTERS && graph.call_chain(self.out.site).count() < MAX_FRAMES;
-        (fits && !code.hints.contains(Hints::DONT_INLINE)).then_some(())?;
+        fits.then_some(())?;
         BaseCase::find(&code.register, |insn| {
             let Insn::Invoke(call) = insn else { return false };
             LinkedCall::peek(method, call.callee).is_some_and(|linked| is_active(linked.dispatch.method()))
@@ -159,6 +158,11 @@ impl Builder<'_> {
         let called = self.merge(deferred.collect()).and_then(|path| self.call_directly(scope, path, method, args));
         inner.returns.into_iter().map(back).chain(called).collect()
     }
+}
+
+/// Whether the JDK or a compile command forbids looking into the method.
+pub(super) fn is_opaque(method: MethodRef, code: &MethodCode) -> bool {
+    code.hints.contains(Hints::DONT_INLINE) || jit().options.forbids_inlining(method)
 }
 
 /// Whether the method is glue that the JDK expects to vanish.

@@ -4,10 +4,9 @@
 
 use cortado_regcode::{Callee, Insn};
 use cortado_runtime::MethodRef;
-use cortado_runtime::class::Hints;
 use cortado_runtime::link::LinkedCall;
 
-use crate::jit;
+use super::inlining::is_opaque;
 
 /// The most methods that are looked at for one answer.
 const MAX_METHODS: usize = 8;
@@ -16,9 +15,9 @@ pub fn is_pure(method: MethodRef) -> bool {
     let mut reached = vec![method];
     let mut next = 0;
     while let Some(&caller) = reached.get(next) {
-        // A method that may not be inlined is meant to be opaque.
-        let is_open = !caller.hints().contains(Hints::DONT_INLINE) && !jit().options.forbids_inlining(caller);
-        let Some(code) = caller.code().filter(|_| is_open && next < MAX_METHODS) else { return false };
+        let Some(code) = caller.code().filter(|code| !is_opaque(caller, code) && next < MAX_METHODS) else {
+            return false;
+        };
         for insn in &code.register.insns {
             match insn {
                 Insn::Const { .. } | Insn::Move { .. } | Insn::Unary { .. } | Insn::Binary { .. } => {}

@@ -53,12 +53,14 @@ impl Lowering<'_> {
         if self.f.func.dfg.value_type(value).is_int() { self.f.ins().iadd_imm_u(value, 0) } else { value }
     }
 
+    /// A constant is made anew anyway.
+    pub(super) fn get_detached(&mut self, value: Value) -> ir::Value {
+        let lowered = self.get(value);
+        if self.graph.is_constant(value) { lowered } else { self.detach(lowered) }
+    }
+
     fn get_arguments(&mut self, args: &[Value]) -> Vec<ir::Value> {
-        let argument = |&arg: &Value| match (self.get(arg), self.graph.is_constant(arg)) {
-            (constant, true) => constant,
-            (value, false) => self.detach(value),
-        };
-        args.iter().map(argument).collect()
+        args.iter().map(|&arg| self.get_detached(arg)).collect()
     }
 
     /// Calls a routine that reaches no safepoint.

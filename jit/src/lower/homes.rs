@@ -75,7 +75,7 @@ impl Lowering<'_> {
         self.homes.main_path = self.f.current_block();
         for &block in &natural.blocks {
             let nodes = graph[block].nodes.iter().map(|&node| &graph[node]);
-            let operands = nodes.flat_map(|node| &node.args[..node.op.state_start().unwrap_or(node.args.len())]);
+            let operands = nodes.flat_map(|node| node.inputs());
             if !self.cold.contains(block) {
                 operands.chain(&graph[block].end.args).for_each(|&operand| _ = self.get_from_home(operand));
             }

@@ -251,9 +251,7 @@ impl Lowering<'_> {
             cfg.order.iter().filter(|&&block| loops.innermost(block).is_some()).flat_map(|&block| &graph[block].nodes);
         let ends =
             cfg.order.iter().filter(|&&block| loops.innermost(block).is_some() && graph[block].end.flow != Flow::Jump);
-        let operands = nodes
-            .map(|&node| &graph[node])
-            .flat_map(|node| &node.args[..node.op.state_start().unwrap_or(node.args.len())]);
+        let operands = nodes.map(|&node| &graph[node]).flat_map(|node| node.inputs());
         for &operand in operands.chain(ends.flat_map(|&block| &graph[block].end.args)) {
             if matches!(graph.kind(operand), Kind::Float | Kind::Double)
                 && graph.bits(operand).is_some_and(|bits| bits != 0)
@@ -364,10 +362,7 @@ impl Lowering<'_> {
                 self.store_to_thread(offsets::SCRATCH, value);
                 None
             }
-            Op::Copy => {
-                let value = self.get(args[0]);
-                Some(if self.graph.is_constant(args[0]) { value } else { self.detach(value) })
-            }
+            Op::Copy => Some(self.get_detached(args[0])),
             Op::Unary(op) => Some(self.unary(op, args[0])),
             Op::Binary(op) => Some(self.binary(op, args[0], args[1])),
             Op::Vector(storage, lanes) => self.vector_node(storage, lanes, args),

@@ -103,10 +103,9 @@ impl Roots {
             candidates.step_back(block, &mut live_out(&live_in, block), |node, live| {
                 let op = graph[node].op;
                 roots.is_leaf &= !matches!(op, Op::Call(_) | Op::CallIndirect | Op::Routine { .. });
-                let spills_all = is_call(op);
-                if op.is_safepoint() || spills_all {
+                if op.is_safepoint() || is_call(op) {
                     let live = live.ones().map(|number| candidates.all[number]);
-                    let live: Vec<Value> = live.filter(|&it| spills_all || graph.kind(it) == Kind::Ref).collect();
+                    let live: Vec<Value> = live.filter(|&it| is_call(op) || graph.kind(it) == Kind::Ref).collect();
                     roots.crossing.extend(live.iter().copied());
                     if is_hot && is_call(op) {
                         roots.needs_home.extend(live.iter().copied());

@@ -15,11 +15,11 @@ impl Lowering<'_> {
         let lane = ir::Type::int_with_byte_size(storage.size() as u16).filter(|_| scalar.is_int()).unwrap_or(scalar);
         let ty = lane.by(VECTOR_BITS / lane.bits()).expect("the lanes fill a vector");
         Some(match lanes {
-            // Cranelift's arithmetic takes vectors as it does scalars.
             Lanes::Unary(UnaryOp::I2F) => {
                 let vector = self.get(args[0]);
                 self.f.ins().fcvt_from_sint(ty, vector)
             }
+            // Cranelift's arithmetic takes vectors as it does scalars.
             Lanes::Unary(op) => self.unary(op, args[0]),
             Lanes::Binary(op) => self.binary(op, args[0], args[1]),
             Lanes::Widen(op) => {

@@ -57,6 +57,13 @@ pub struct Node {
     pub site: Site,
 }
 
+impl Node {
+    /// The operands that the node works with, as opposed to those that only describe a state.
+    pub fn inputs(&self) -> &[Value] {
+        &self.args[..self.op.state_start().unwrap_or(self.args.len())]
+    }
+}
+
 /// An instruction, and the calls through which it was inlined.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SiteData {

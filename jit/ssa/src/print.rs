@@ -16,7 +16,7 @@ impl Graph {
             for &value in &data.nodes {
                 let node = &self[value];
                 let result = node.kind.map_or_else(String::new, |_| format!("{value} = "));
-                let (operands, state) = node.args.split_at(node.op.state_start().unwrap_or(node.args.len()));
+                let (operands, state) = node.args.split_at(node.inputs().len());
                 let state = node.op.state_start().map_or_else(String::new, |_| format!(" [{}]", printer.values(state)));
                 let line = format!("{result}{} {}", printer.op(node.op), printer.values(operands));
                 let _ = writeln!(text, "    {}{state}", line.trim_end());

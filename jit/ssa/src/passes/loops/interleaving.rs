@@ -8,7 +8,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::copy::{Copier, transform_loops};
-use super::lanes::{Parts, Width, takes_scalar};
+use super::lanes::{Parts, Width, lane_operands};
 use super::main_loop::MainLoop;
 use super::preheader::Preheader;
 use super::region::{Region, forwarder};
@@ -244,7 +244,7 @@ impl Packed {
     fn value(&mut self, out: &mut Simplifier, node: Value, lane: &Lane, index: usize) -> Value {
         if index == 0 {
             let data = out.graph[node].clone();
-            for &shared in &data.args[..data.args.len() - usize::from(takes_scalar(data.op))] {
+            for &shared in lane_operands(&data) {
                 self.vectors.entry(shared).or_insert_with(|| Width::WHOLE.splat(out, lane.all(&[shared])[0]));
             }
             let parts = Width::WHOLE.apply(out, &data, |operand| self.vectors[&operand].clone());

@@ -17,8 +17,13 @@ pub type Parts = SmallVec<[Value; 2]>;
 pub struct Width(pub Storage);
 
 /// Whether the operation takes its second operand as a scalar.
-pub fn takes_scalar(op: Op) -> bool {
+fn takes_scalar(op: Op) -> bool {
     matches!(op, Op::Binary(IShl | IShr | IUshr | LShl | LUshr | IDiv))
+}
+
+/// The operands of an arithmetic node that become vectors.
+pub fn lane_operands(node: &Node) -> &[Value] {
+    &node.args[..node.args.len() - usize::from(takes_scalar(node.op))]
 }
 
 impl Width {

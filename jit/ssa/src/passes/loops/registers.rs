@@ -50,7 +50,7 @@ fn copy_objects(graph: &mut Graph, region: &Region, hot: &[Block]) {
 
 fn copy_integers(graph: &mut Graph, region: &Region, hot: &[Block]) {
     let nodes = hot.iter().flat_map(|&block| &graph[block].nodes).map(|&node| &graph[node]);
-    let operands = nodes.flat_map(|node| &node.args[..node.op.state_start().unwrap_or(node.args.len())]);
+    let operands = nodes.flat_map(|node| node.inputs());
     let ends = hot.iter().map(|&block| &graph[block].end).filter(|end| end.flow != Flow::Jump);
     let is_wanted = |&value: &Value| {
         matches!(graph.kind(value), Kind::Int | Kind::Long)

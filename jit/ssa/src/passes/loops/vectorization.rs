@@ -9,7 +9,7 @@ use BinaryOp::*;
 use rustc_hash::FxHashMap;
 
 use super::induction::{Counter, Linear, Place};
-use super::lanes::{Parts, Width, takes_scalar};
+use super::lanes::{Parts, Width, lane_operands};
 use super::main_loop::MainLoop;
 use super::preheader::Preheader;
 use super::region::{Region, for_each_loop, forwarder};
@@ -98,7 +98,7 @@ fn vectorize(front: &mut Preheader, region: &Region) -> Option<()> {
 fn data_of(node: &Node, role: Role) -> Vec<Value> {
     match role {
         Role::Access(_) => node.args[2..].into(),
-        Role::Arithmetic => node.args[..node.args.len() - usize::from(takes_scalar(node.op))].into(),
+        Role::Arithmetic => lane_operands(node).into(),
         Role::Total { operand, .. } => vec![operand],
     }
 }
