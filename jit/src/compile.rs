@@ -10,6 +10,7 @@ use cranelift_codegen::isa::unwind::UnwindInst;
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_codegen::{Context, FinalizedMachExceptionHandler};
 
+use crate::arch::REGISTERS_IN_CLASS;
 use crate::build::{self, Plan};
 use crate::code::{CallSite, CompiledCode, Placement};
 use crate::queries::{Queries, method_of_id};
@@ -147,7 +148,9 @@ fn saved_registers(machine: &cranelift_codegen::CompiledCode) -> Box<[(u8, i32)]
             area = -(offset_downward_to_clobbers as i32);
             None
         }
-        UnwindInst::SaveReg { clobber_offset, reg } => Some((reg.hw_enc(), area + clobber_offset as i32)),
+        UnwindInst::SaveReg { clobber_offset, reg } => {
+            Some((reg.class() as u8 * REGISTERS_IN_CLASS as u8 + reg.hw_enc(), area + clobber_offset as i32))
+        }
         _ => None,
     };
     machine.buffer.unwind_info.iter().filter_map(save).collect()

@@ -60,7 +60,7 @@ pub struct Options {
 pub enum StartError {
     #[error("there is no compiler pass called {name}; the passes are {known}")]
     UnknownPass { name: String, known: String },
-    #[error("cannot map memory for compiled code ({0}); pass -Xint to run without the compiler")]
+    #[error("cannot set up memory for compiled code ({0}); pass -Xint to run without the compiler")]
     CodeMemory(#[from] std::io::Error),
 }
 

@@ -2,11 +2,14 @@
 
 use smallvec::SmallVec;
 
-use crate::arch::Outgoing;
+use crate::arch::{IS_WEAKLY_ORDERED, Outgoing};
 use crate::host::NativeBody;
 use crate::link::{Dispatch, lookup};
+use crate::object::freeze;
 use crate::stack::Activation;
-use crate::{AccessFlags, ClassRef, Exception, Fault, Kind, Local, MethodRef, Result, Thread, Value, interp, vm};
+use crate::{
+    AccessFlags, ClassRef, Exception, Fault, Kind, Local, MethodRef, Result, Storage, Thread, Value, interp, vm,
+};
 
 impl Thread {
     /// Calls exactly this method, whose class must be initialised already. The receiver is the first argument.
@@ -67,12 +70,17 @@ impl Thread {
     #[inline(always)]
     pub(crate) unsafe fn call_native(&self, method: MethodRef, args: impl Iterator<Item = u64>) -> Result<u64> {
         // SAFETY: the caller's promise. The call that bound the function has made the class's mirror.
-        unsafe {
+        let result = unsafe {
             match method.direct_jni_function() {
                 Some(function) => self.activate(Activation::Native(method), || self.call_jni(method, function, args)),
                 None => self.call_with_values(method, args),
             }
+        };
+        // A native can fill an object with no constructor, as `clone` does.
+        if IS_WEAKLY_ORDERED && method.signature().result == Some(Storage::Ref) {
+            freeze();
         }
+        result
     }
 
     #[inline]

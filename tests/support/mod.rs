@@ -5,7 +5,7 @@
 
 use std::ffi::OsStr;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
@@ -19,9 +19,14 @@ pub fn jdk() -> Jdk {
     Jdk::find(None).expect("the tests need a JDK")
 }
 
+/// The script that runs the aarch64 build, which is under test instead of this one if `.ci/with-aarch64` names it.
+pub fn emulated() -> Option<PathBuf> {
+    std::env::var_os("CORTADO_EMULATED").map(PathBuf::from)
+}
+
 /// The executable under test, free of the variables that change how `java` behaves.
 pub fn cortado() -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_cortado"));
+    let mut command = Command::new(emulated().unwrap_or(env!("CARGO_BIN_EXE_cortado").into()));
     for variable in ["CLASSPATH", "JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"] {
         command.env_remove(variable);
     }
@@ -38,7 +43,11 @@ pub struct Run {
 
 impl Run {
     pub fn of(command: Command) -> Self {
-        let outcome = cortado_harness::run(command, TIMEOUT).expect("the child starts");
+        Self::within(command, TIMEOUT)
+    }
+
+    pub fn within(command: Command, timeout: Duration) -> Self {
+        let outcome = cortado_harness::run(command, timeout).expect("the child starts");
         let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
         Self { status: outcome.status, stdout: text(&outcome.stdout), stderr: text(&outcome.stderr) }
     }

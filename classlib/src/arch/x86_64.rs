@@ -1,10 +1,5 @@
 //! Linux on x86-64. Variable argument lists follow the System V psABI, section 3.5.7.
 
-/// Where a signal interrupted its thread.
-pub(crate) fn program_counter(context: &libc::ucontext_t) -> usize {
-    context.uc_mcontext.gregs[libc::REG_RIP as usize] as usize
-}
-
 /// Six integer registers of 8 bytes come first in the save area, and then eight vector registers of 16.
 const INTEGER_END: u32 = 48;
 const FLOAT_END: u32 = 176;
@@ -83,3 +78,12 @@ macro_rules! variadic {
     };
 }
 pub(crate) use variadic;
+
+/// Imports functions that give a `Returned`, in a form that C may call as returning any type. Its two fields come back
+/// in `rax` and `xmm0`, so they are in that form already.
+macro_rules! use_with_any_result {
+    ($module:ident::{$($name:ident),*}) => {
+        use $module::{$($name),*};
+    };
+}
+pub(crate) use use_with_any_result;

@@ -7,9 +7,10 @@ use std::ffi::{CStr, c_char, c_int, c_void};
 use std::mem::zeroed;
 
 use cortado_runtime::Thread;
+use cortado_runtime::arch::Interruption;
 
 use crate::builtin::backtrace::Site;
-use crate::{arch, library};
+use crate::library;
 
 const FAULTS: [(c_int, &str); 4] =
     [(libc::SIGSEGV, "SIGSEGV"), (libc::SIGBUS, "SIGBUS"), (libc::SIGILL, "SIGILL"), (libc::SIGFPE, "SIGFPE")];
@@ -46,7 +47,7 @@ extern "C" fn report_signal(signal: c_int, details: &libc::siginfo_t, context: &
     let name = FAULTS.iter().find(|fault| fault.0 == signal).map_or("a signal", |fault| fault.1);
     // SAFETY: all of these signals come with an address.
     let address = unsafe { details.si_addr() };
-    report(format_args!("crashed with {name} at address {address:p}"), Some(arch::program_counter(context)));
+    report(format_args!("crashed with {name} at address {address:p}"), Some(Interruption::of(context).address));
 }
 
 fn report(cause: std::fmt::Arguments, instruction: Option<usize>) -> ! {

@@ -11,6 +11,11 @@ use super::native::{RegisterNatives, UnregisterNatives};
 use super::objects::*;
 use super::references::*;
 use super::strings::*;
+use super::{calls, members};
+use crate::arch::use_with_any_result;
+
+use_with_any_result!(calls::{CallMethodV, CallMethodA, CallNonvirtualV, CallNonvirtualA, CallStaticV, CallStaticA});
+use_with_any_result!(members::{GetField});
 
 const RESERVED: usize = 4;
 /// The numbers of functions in a family: one for each type of element, of field, and of result.

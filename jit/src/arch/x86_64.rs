@@ -1,18 +1,31 @@
 //! Stubs for x86-64. Each pushes a frame record, which is where the stack walker starts; `r15` is the thread.
 
 use std::arch::naked_asm;
+use std::io;
 use std::mem::offset_of;
+use std::ops::Range;
 
 use cortado_runtime::arch::ArgumentRegisters;
 use cortado_runtime::thread::offsets;
 
+use super::SavedRegisters;
 use crate::support;
 
-/// Whether other processors may see this one's stores out of order.
-pub const REORDERS_STORES: bool = false;
+/// Compiles a function for AVX2 as well, and chooses between the two when it is called.
+macro_rules! with_widest_vectors {
+    ($function:item) => {
+        #[multiversion::multiversion(targets("x86_64+avx2"))]
+        $function
+    };
+}
+pub(crate) use with_widest_vectors;
 
-/// The general registers by their number in instructions. Only the callee-saved ones are filled in.
-pub type SavedRegisters = [u64; 16];
+pub fn prepare_to_publish() -> io::Result<()> {
+    Ok(())
+}
+
+/// Instruction caches follow stores here, so new code needs nothing before another thread runs it.
+pub fn publish_code(_: Range<usize>) {}
 
 /// With a routine and its operands in the thread's scratch words, this calls `routine(thread, a, b, c, frame record)`
 /// and leaves the result in the first word. It takes and changes no register, so the code around a slow path is

@@ -308,15 +308,7 @@ impl Builder<'_> {
 
     /// JLS 17.5: what a constructor stored in final fields is visible to whoever sees the object afterwards.
     fn publish_final_fields(&mut self, scope: &Scope, path: &Path) {
-        let has_final = || {
-            scope
-                .method
-                .class
-                .fields
-                .iter()
-                .any(|field| !field.is_static() && field.access.contains(cortado_runtime::AccessFlags::FINAL))
-        };
-        if crate::arch::REORDERS_STORES && scope.method.name() == "<init>" && has_final() {
+        if scope.code.fences_on_return {
             let this: Args =
                 path.registers[0].filter(|&this| self.out.graph.kind(this) == Kind::Ref).into_iter().collect();
             self.out.add(Op::Fence { full: false }, &this, None);

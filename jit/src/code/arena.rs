@@ -1,9 +1,11 @@
 //! Memory for code. It is mapped twice, to write through one view and run through the other, so that functions
-//! pack tightly and no page is ever both writable and executable. The memory is anonymous because `perf`
-//! uses a map of names only for such memory.
+//! pack tightly and no page is ever both writable and executable. The memory is anonymous where it can be, because
+//! `perf` uses a map of names only for such memory.
 
 use std::ffi::c_void;
+use std::fs::File;
 use std::io;
+use std::os::fd::{AsRawFd, FromRawFd};
 use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering};
 
 use cortado_runtime::memory::FreeRuns;
@@ -15,6 +17,7 @@ use memmap2::{MmapOptions, MmapRaw};
 use parking_lot::Mutex;
 
 use super::CompiledCode;
+use crate::arch;
 
 const SIZE: usize = 512 << 20;
 /// Functions start on this boundary, so no two share a granule.
@@ -63,21 +66,50 @@ impl JITMemoryProvider for Provider {
     }
 }
 
+fn checked(view: *mut c_void) -> io::Result<usize> {
+    if view == libc::MAP_FAILED { Err(io::Error::last_os_error()) } else { Ok(view as usize) }
+}
+
+/// Shared memory that is never unmapped, of a file or of none.
+fn map(file: Option<&File>) -> io::Result<usize> {
+    let (source, file) = file.map_or((libc::MAP_ANONYMOUS, -1), |file| (0, file.as_raw_fd()));
+    let flags = libc::MAP_SHARED | libc::MAP_NORESERVE | source;
+    // SAFETY: the mapping is new.
+    checked(unsafe { libc::mmap(std::ptr::null_mut(), SIZE, libc::PROT_READ | libc::PROT_WRITE, flags, file, 0) })
+}
+
+fn anonymous_views() -> io::Result<(usize, usize)> {
+    let first = map(None)?;
+    // SAFETY: remapping no bytes of a shared mapping makes a second view of its pages, and leaves the first.
+    Ok((first, checked(unsafe { libc::mremap(first as _, 0, SIZE, libc::MREMAP_MAYMOVE) })?))
+}
+
+/// For qemu-user, which cannot make a second view of anonymous memory.
+fn file_views() -> io::Result<(usize, usize)> {
+    // SAFETY: the name is a C string, and nothing else owns the new descriptor.
+    let file = unsafe {
+        match libc::memfd_create(c"cortado-code".as_ptr(), libc::MFD_CLOEXEC) {
+            -1 => return Err(io::Error::last_os_error()),
+            descriptor => File::from_raw_fd(descriptor),
+        }
+    };
+    file.set_len(SIZE as u64)?;
+    Ok((map(Some(&file))?, map(Some(&file))?))
+}
+
+fn make_executable(view: usize) -> io::Result<()> {
+    // SAFETY: nothing is written through this view.
+    match unsafe { libc::mprotect(view as _, SIZE, libc::PROT_READ | libc::PROT_EXEC) } {
+        0 => Ok(()),
+        _ => Err(io::Error::last_os_error()),
+    }
+}
+
 impl Arena {
     pub fn new() -> io::Result<Self> {
-        let check =
-            |view: *mut c_void| if view == libc::MAP_FAILED { Err(io::Error::last_os_error()) } else { Ok(view) };
-        let flags = libc::MAP_SHARED | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
-        // SAFETY: both mappings are new. Remapping no bytes of a shared mapping makes a second view of its pages.
-        let (writable, executable) = unsafe {
-            let writable =
-                check(libc::mmap(std::ptr::null_mut(), SIZE, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0))?;
-            let executable = check(libc::mremap(writable, 0, SIZE, libc::MREMAP_MAYMOVE))?;
-            if libc::mprotect(executable, SIZE, libc::PROT_READ | libc::PROT_EXEC) != 0 {
-                return Err(io::Error::last_os_error());
-            }
-            (writable as usize, executable as usize)
-        };
+        arch::prepare_to_publish()?;
+        let (writable, executable) = anonymous_views().or_else(|_| file_views())?;
+        make_executable(executable)?;
         Ok(Self {
             writable,
             executable,
@@ -110,10 +142,11 @@ impl Arena {
         Some(unsafe { &*self.owners.as_ptr().cast::<AtomicPtr<CompiledCode>>().add(offset / GRANULE) })
     }
 
-    /// Makes the code findable by its addresses. This must come before it can be entered.
+    /// Makes the code findable by its addresses, and fit for any thread to run. This must come before it can be entered.
     pub fn register(&self, code: CompiledCode) -> &CompiledCode {
         let placement = code.placement;
         self.set_owner(placement, &raw mut **self.codes.lock().push_mut(Box::new(code)));
+        arch::publish_code(placement.start..placement.start + placement.size);
         self.code_at(placement.start).expect("it was just registered")
     }
 

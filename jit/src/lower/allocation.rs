@@ -1,6 +1,10 @@
 //! Allocation from the thread's buffer, which zeroes only what is not about to be written.
+//!
+//! A thread that gets a new object through a data race must find its header, and no stale word in it. So on a weakly
+//! ordered machine a fence follows the stores that fill it, and comes before anything else can use it.
 
 use cortado_runtime::ClassRef;
+use cortado_runtime::arch::IS_WEAKLY_ORDERED;
 use cortado_runtime::heap::ZEROING_SLACK;
 use cortado_runtime::object::{ALIGNMENT, ELEMENTS_OFFSET, HEADER_SIZE, HUB_OFFSET, LENGTH_OFFSET};
 use cortado_runtime::thread::offsets;
@@ -34,23 +38,40 @@ fn padding(class: ClassRef) -> Words {
 
 impl Lowering<'_> {
     pub(super) fn new_object(&mut self, class: ClassRef, length: Option<Value>) -> ir::Value {
+        self.unfenced = Some(self.node).filter(|_| IS_WEAKLY_ORDERED);
         self.allocate(class, length, self.written_at_once())
     }
 
     /// The words of the current node's object that are stored before anything can see it.
     fn written_at_once(&self) -> Words {
-        let (graph, object) = (self.graph, self.node);
-        let written = self.following.iter().map_while(|&next| match (graph[next].op, &graph[next].args[..]) {
+        let written = self.following.iter().map_while(|&next| self.filled_by(next, self.node));
+        written.fold(0, |all, words| all | words)
+    }
+
+    /// The words of a new object that `node` stores, or `None` if the object must be complete by then.
+    fn filled_by(&self, node: Value, object: Value) -> Option<Words> {
+        match (self.graph[node].op, &self.graph[node].args[..]) {
             (Op::Store(field), &[holder, value]) if holder == object && value != object => {
                 Some(words(field.offset as usize, field.storage))
             }
             (Op::StoreElement(storage), &[array, index, value]) if array == object && value != object => {
-                let index = usize::try_from(graph.integer(index)?).ok()?;
+                let index = usize::try_from(self.graph.integer(index)?).ok()?;
                 Some(words(ELEMENTS_OFFSET + index * storage.size(), storage))
             }
             (op, args) => (!args.contains(&object) && (op.is_pure() || op.reads().is_some())).then_some(0),
-        });
-        written.fold(0, |all, words| all | words)
+        }
+    }
+
+    /// Fences the last new object, unless `next` goes on filling it or is a fence itself. `None` is the block's end.
+    pub(super) fn fence_new_object(&mut self, next: Option<Value>) {
+        let Some(object) = self.unfenced else { return };
+        if next.is_some_and(|next| self.filled_by(next, object).is_some()) {
+            return;
+        }
+        self.unfenced = None;
+        if !next.is_some_and(|next| matches!(self.graph[next].op, Op::Fence { .. })) {
+            self.f.ins().fence();
+        }
     }
 
     fn allocate(&mut self, class: ClassRef, length: Option<Value>, written: Words) -> ir::Value {
@@ -148,7 +169,9 @@ impl Lowering<'_> {
         self.f.switch_to_block(uncached);
         let new = self.allocate(class_of_id(field.holder), None, words(field.offset as usize, field.storage));
         self.store(field.storage, TRUSTED, (new, field.offset as i32), None, value, false);
-        self.order(true);
+        if IS_WEAKLY_ORDERED {
+            self.f.ins().fence();
+        }
         self.jump(done, &[new]);
         self.f.switch_to_block(done);
         result

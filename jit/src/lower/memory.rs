@@ -1,5 +1,9 @@
 //! Loads and stores, with compressed references and the collector's barrier.
+//!
+//! On a weakly ordered machine a volatile access is one acquiring or releasing instruction, as in the interpreter. The
+//! tiers must agree: a plain load with a fence after it could pass the interpreter's releasing store.
 
+use cortado_runtime::arch::IS_WEAKLY_ORDERED;
 use cortado_runtime::heap::cards;
 use cortado_runtime::memory::CARDS;
 use cortado_runtime::object::{ELEMENTS_OFFSET, LENGTH_OFFSET, REFERENCE_SHIFT};
@@ -9,10 +13,14 @@ use cranelift_codegen::ir::types::{I8, I32, I64};
 use cranelift_codegen::ir::{self, AtomicRmwOp, InstBuilder, MemFlagsData};
 
 use super::{Lowering, TRUSTED, UNALIGNED, type_of};
-use crate::arch::REORDERS_STORES;
 
 /// A base and a displacement.
 type Address = (ir::Value, i32);
+
+/// The integer type that is as wide as `storage`.
+fn bits_of(storage: Storage) -> ir::Type {
+    ir::Type::int_with_byte_size(storage.size() as u16).expect("a value has up to eight bytes")
+}
 
 impl Lowering<'_> {
     pub(super) fn load(&mut self, storage: Storage, flags: MemFlagsData, base: ir::Value, offset: i32) -> ir::Value {
@@ -29,6 +37,29 @@ impl Lowering<'_> {
             }
             _ => ins.load(type_of(storage.kind()), flags, base, offset),
         }
+    }
+
+    /// As [`load`](Self::load), before all later accesses and after any earlier volatile store.
+    fn load_volatile(&mut self, storage: Storage, flags: MemFlagsData, (base, offset): Address) -> ir::Value {
+        if !IS_WEAKLY_ORDERED {
+            return self.load(storage, flags, base, offset);
+        }
+        let address = self.f.ins().iadd_imm_s(base, i64::from(offset));
+        let bits = self.f.ins().atomic_load(bits_of(storage), TRUSTED, address);
+        match storage {
+            Storage::Boolean | Storage::Char => self.f.ins().uextend(I32, bits),
+            Storage::Byte | Storage::Short => self.f.ins().sextend(I32, bits),
+            Storage::Float | Storage::Double => {
+                self.f.ins().bitcast(type_of(storage.kind()), MemFlagsData::new(), bits)
+            }
+            Storage::Ref => self.decompress(bits),
+            Storage::Int | Storage::Long => bits,
+        }
+    }
+
+    fn decompress(&mut self, compressed: ir::Value) -> ir::Value {
+        let wide = self.f.ins().uextend(I64, compressed);
+        self.f.ins().ishl_imm_u(wide, i64::from(REFERENCE_SHIFT))
     }
 
     /// The value whose low bytes go to memory.
@@ -61,13 +92,13 @@ impl Lowering<'_> {
         is_volatile: bool,
     ) {
         let narrowed = self.get_narrowed(storage, value);
-        self.order(is_volatile);
-        match storage.size() {
-            1 if self.f.func.dfg.value_type(narrowed) == I32 => self.f.ins().istore8(flags, narrowed, base, offset),
-            2 => self.f.ins().istore16(flags, narrowed, base, offset),
-            _ => self.f.ins().store(flags, narrowed, base, offset),
-        };
         if is_volatile {
+            self.store_in_order(storage, flags, (base, offset), narrowed);
+        } else {
+            self.store_plainly(storage, flags, (base, offset), narrowed);
+        }
+        // An acquiring load waits for a releasing store. A plain one has to be made to.
+        if is_volatile && !IS_WEAKLY_ORDERED {
             self.f.ins().fence();
         }
         if storage == Storage::Ref && self.graph.bits(value).is_none() && (holder.is_none() || holder != self.fresh) {
@@ -75,11 +106,26 @@ impl Lowering<'_> {
         }
     }
 
-    /// Keeps earlier accesses before later stores, and earlier loads before later loads, where the processor may not.
-    pub(super) fn order(&mut self, is_needed: bool) {
-        if is_needed && REORDERS_STORES {
-            self.f.ins().fence();
+    fn store_plainly(&mut self, storage: Storage, flags: MemFlagsData, (base, offset): Address, value: ir::Value) {
+        match storage.size() {
+            1 if self.f.func.dfg.value_type(value) == I32 => self.f.ins().istore8(flags, value, base, offset),
+            2 => self.f.ins().istore16(flags, value, base, offset),
+            _ => self.f.ins().store(flags, value, base, offset),
+        };
+    }
+
+    /// Stores the low bytes of `value` after all earlier accesses.
+    pub(super) fn store_in_order(&mut self, storage: Storage, flags: MemFlagsData, to: Address, value: ir::Value) {
+        if !IS_WEAKLY_ORDERED {
+            return self.store_plainly(storage, flags, to, value);
         }
+        let bits = match (self.f.func.dfg.value_type(value), bits_of(storage)) {
+            (ty, wanted) if ty == wanted => value,
+            (ty, wanted) if ty.is_float() => self.f.ins().bitcast(wanted, MemFlagsData::new(), value),
+            (_, wanted) => self.f.ins().ireduce(wanted, value),
+        };
+        let address = self.f.ins().iadd_imm_s(to.0, i64::from(to.1));
+        self.f.ins().atomic_store(TRUSTED, bits, address);
     }
 
     fn mark_card(&mut self, (base, offset): Address) {
@@ -150,8 +196,7 @@ impl Lowering<'_> {
             return found;
         }
         self.mark_card((address, 0));
-        let found = self.f.ins().uextend(I64, found);
-        self.f.ins().ishl_imm_u(found, i64::from(REFERENCE_SHIFT))
+        self.decompress(found)
     }
 
     pub(super) fn memory_node(&mut self, op: Op, args: &[Value]) -> Option<ir::Value> {
@@ -173,10 +218,8 @@ impl Lowering<'_> {
                 return Some(self.f.ins().load(type_of(self.graph.kind(self.node)), TRUSTED, base, offset as i32));
             }
             Op::Fence { full } => {
-                if full {
-                    _ = self.f.ins().fence()
-                } else {
-                    self.order(true)
+                if full || IS_WEAKLY_ORDERED {
+                    self.f.ins().fence();
                 }
                 return None;
             }
@@ -195,9 +238,10 @@ impl Lowering<'_> {
             self.store(storage, flags, (base, offset), holder.first().copied(), *value, is_volatile);
             return None;
         }
-        let value = self.load(storage, flags, base, offset);
-        self.order(is_volatile);
-        Some(value)
+        Some(match is_volatile {
+            true => self.load_volatile(storage, flags, (base, offset)),
+            false => self.load(storage, flags, base, offset),
+        })
     }
 
     pub(super) fn increment(&mut self, base: ir::Value, offset: usize) -> ir::Value {

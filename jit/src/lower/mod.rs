@@ -91,6 +91,8 @@ struct Lowering<'a> {
     following: &'a [Value],
     /// The last object allocated in this block, with no safepoint since. Stores into it need no barrier.
     fresh: Option<Value>,
+    /// A new object that needs a fence once it has been filled.
+    unfenced: Option<Value>,
     /// The indices that this block has extended to 64 bits, with or without their sign.
     wide_indices: FxHashMap<(Value, bool), ir::Value>,
     /// Whether every guard is to fail, as a test of deoptimisation.
@@ -137,6 +139,7 @@ pub fn lower(
         previous: None,
         following: &[],
         fresh: None,
+        unfenced: None,
         wide_indices: FxHashMap::default(),
         distrusts_guards: distrusts_guards && plan.tier == Tier::Optimized,
     };
@@ -290,6 +293,7 @@ impl Lowering<'_> {
         }
 
         for (position, &node) in data.nodes.iter().enumerate() {
+            self.fence_new_object(Some(node));
             (self.following, self.homes.main_path) = (&data.nodes[position + 1..], self.f.current_block());
             let is_caught = data.end.flow == Flow::Catch && Some(&node) == data.nodes.last();
             (self.node, self.catch) = (node, is_caught.then(|| self.target(data.end.targets[1])));
@@ -306,6 +310,7 @@ impl Lowering<'_> {
                 self.fresh = matches!(op, Op::New(_) | Op::NewArray(_)).then_some(node);
             }
         }
+        self.fence_new_object(None);
         self.catch = None;
         self.attribute(Part::End(block));
         self.homes.main_path = self.f.current_block();

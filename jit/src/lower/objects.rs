@@ -9,7 +9,7 @@ use cortado_runtime::object::{HUB_OFFSET, LOCK_OFFSET};
 use cortado_runtime::profile::{TypeProfile, TypeRow};
 use cortado_runtime::sync::lock_word::{ONCE, RESERVED};
 use cortado_runtime::thread::offsets;
-use cortado_ssa::{Op, Value};
+use cortado_ssa::{Op, Storage, Value};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I32;
 use cranelift_codegen::ir::{self, InstBuilder};
@@ -45,16 +45,22 @@ impl Lowering<'_> {
     }
 
     /// Stores `new` in the lock word and goes to `done` if the word is `expected`. Otherwise goes on, in a cold block.
+    /// A reserved word needs no order, since another thread takes it only by stopping this one.
     fn swap_lock_word(
         &mut self,
         object: ir::Value,
         [word, expected, new]: [ir::Value; 3],
+        frees: bool,
         done: ir::Block,
         result: &[ir::Value],
     ) {
         let (differs, other) = (self.f.ins().icmp(IntCC::NotEqual, word, expected), self.cold_block());
         self.leave_if(differs, other, &[]);
-        self.f.ins().store(TRUSTED, new, object, LOCK_OFFSET as i32);
+        if frees {
+            self.store_in_order(Storage::Int, TRUSTED, (object, LOCK_OFFSET as i32), new);
+        } else {
+            self.f.ins().store(TRUSTED, new, object, LOCK_OFFSET as i32);
+        }
         self.jump(done, result);
         self.f.switch_to_block(other);
     }
@@ -73,7 +79,7 @@ impl Lowering<'_> {
     fn lock(&mut self, object: Value) {
         let ([object, word, reserved, held], done, slow) =
             (self.lock_words(object), self.new_block(), self.cold_block());
-        self.swap_lock_word(object, [word, reserved, held], done, &[]);
+        self.swap_lock_word(object, [word, reserved, held], false, done, &[]);
         self.leave_if(word, slow, &[]);
         let hub = self.hub(object);
         let bias = self.f.ins().load(I32, TRUSTED, hub, offset_of!(Hub, lock_bias) as i32);
@@ -90,9 +96,9 @@ impl Lowering<'_> {
     fn unlock(&mut self, object: Value) -> ir::Value {
         let ([object, word, reserved, held], (done, result)) = (self.lock_words(object), self.join_block(I32));
         let unlocked = self.f.ins().iconst(I32, 1);
-        self.swap_lock_word(object, [word, held, reserved], done, &[unlocked]);
+        self.swap_lock_word(object, [word, held, reserved], false, done, &[unlocked]);
         let (unreserved, free) = (self.f.ins().bxor_imm_u(held, i64::from(RESERVED)), self.f.ins().iconst(I32, 0));
-        self.swap_lock_word(object, [word, unreserved, free], done, &[unlocked]);
+        self.swap_lock_word(object, [word, unreserved, free], true, done, &[unlocked]);
         let unlocked = self.call_quietly(&routines::unlock, &[object], I32);
         self.jump(done, &[unlocked]);
         self.f.switch_to_block(done);

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use cortado_regcode::{InsnIndex, Reg};
 use cortado_runtime::events::{Event, Location};
 use cortado_runtime::interp::{self, ResumedFrame};
-use cortado_runtime::object::raw;
+use cortado_runtime::object::{freeze, raw};
 use cortado_runtime::{Kind, Local, MethodRef, Place, Result, Storage, Thread, Value, vm};
 use cortado_ssa::{Boxing, Reason, ShapeData, ShapeSlot};
 
@@ -126,6 +126,7 @@ impl ExitState {
             (0..shape.locks).for_each(|_| thread.monitor_enter(object));
             objects.push(object);
         }
+        freeze();
         if let Some(exception) = self.exception.and_then(|source| value(source, &objects).reference()) {
             let _ = thread.throw_object(exception);
         }

@@ -1,17 +1,40 @@
-//! All that the runtime knows of the machine: how the C calling convention passes arguments, and a call by it.
+//! All that the runtime knows of the machine: how the C calling convention passes arguments, a call by it, and the state
+//! that a signal saves.
 //!
 //! Compiled Java methods and JNI functions both follow that convention, so one trampoline enters both.
 
-#[cfg(not(all(target_arch = "x86_64", target_os = "linux")))]
-compile_error!("Cortado runs on x86-64 Linux only");
+#[cfg(not(all(
+    any(target_arch = "x86_64", target_arch = "aarch64"),
+    target_os = "linux",
+    target_env = "gnu",
+    target_pointer_width = "64",
+    target_endian = "little"
+)))]
+compile_error!("Cortado builds only for x86_64-unknown-linux-gnu and aarch64-unknown-linux-gnu");
 
-mod x86_64;
+#[cfg_attr(target_arch = "aarch64", path = "aarch64.rs")]
+#[cfg_attr(not(target_arch = "aarch64"), path = "x86_64.rs")]
+mod machine;
 
+use machine::{FLOAT_ARGUMENTS, INTEGER_ARGUMENTS, trampoline};
+pub(crate) use machine::{count_ones, prefetch, stack_pointer};
 use smallvec::SmallVec;
-use x86_64::{FLOAT_ARGUMENTS, INTEGER_ARGUMENTS, trampoline};
-pub(crate) use x86_64::{Interruption, count_ones, prefetch, stack_pointer};
 
 use crate::{Kind, Thread};
+
+/// Whether other processors may see this one's loads, or its stores, out of order. If not, a plain load acquires and a
+/// plain store releases.
+pub const IS_WEAKLY_ORDERED: bool = machine::IS_WEAKLY_ORDERED;
+
+/// Where a signal found a thread.
+#[derive(Clone, Copy)]
+pub struct Interruption {
+    pub address: usize,
+    pub stack_pointer: usize,
+    pub frame_pointer: usize,
+    /// On a machine whose calls leave their return address in a register.
+    pub link_register: Option<usize>,
+}
 
 fn is_floating(kind: Kind) -> bool {
     matches!(kind, Kind::Float | Kind::Double)

@@ -4,11 +4,12 @@ use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
 use std::arch::{asm, naked_asm};
 use std::mem::offset_of;
 
-use super::{ArgumentRegisters, Returned};
+use super::{ArgumentRegisters, Interruption, Returned};
 use crate::Thread;
 
 pub const INTEGER_ARGUMENTS: usize = 6;
 pub const FLOAT_ARGUMENTS: usize = 8;
+pub const IS_WEAKLY_ORDERED: bool = false;
 
 #[inline(always)]
 pub fn stack_pointer() -> usize {
@@ -37,35 +38,29 @@ pub fn count_ones(word: u64) -> usize {
     count
 }
 
-/// Where a signal found a thread.
-#[derive(Clone, Copy)]
-pub struct Interruption {
-    pub address: usize,
-    pub stack_pointer: usize,
-    pub frame_pointer: usize,
-}
-
 impl Interruption {
     pub fn of(context: &libc::ucontext_t) -> Self {
         let [address, stack_pointer, frame_pointer] =
             [libc::REG_RIP, libc::REG_RSP, libc::REG_RBP].map(|name| context.uc_mcontext.gregs[name as usize] as usize);
-        Self { address, stack_pointer, frame_pointer }
+        Self { address, stack_pointer, frame_pointer, link_register: None }
     }
 
-    /// Where the return address lies, while a prologue or an epilogue leaves the frame pointer at the caller's frame.
+    /// The return address, while a prologue or an epilogue leaves the frame pointer at the caller's frame.
     ///
     /// # Safety
-    /// The instruction, and the two bytes after its first, must be readable.
+    /// The thread must have been in compiled code, and its stack must be as it was.
     pub unsafe fn loose_return_address(self) -> Option<usize> {
         const PUSH_RBP: u8 = 0x55;
         const RET: u8 = 0xc3;
         const MOV_RBP_RSP: [u8; 3] = [0x48, 0x89, 0xe5];
-        // SAFETY: the caller's promise.
-        match unsafe { (self.address as *const [u8; 3]).read() } {
-            [PUSH_RBP | RET, ..] => Some(self.stack_pointer),
-            MOV_RBP_RSP => Some(self.stack_pointer + size_of::<usize>()),
-            _ => None,
-        }
+        // SAFETY: compiled code can be read, also just past its end.
+        let words_above = match unsafe { (self.address as *const [u8; 3]).read() } {
+            [PUSH_RBP | RET, ..] => 0,
+            MOV_RBP_RSP => 1,
+            _ => return None,
+        };
+        // SAFETY: the call pushed this word.
+        Some(unsafe { (self.stack_pointer as *const usize).add(words_above).read() })
     }
 }
 

@@ -9,7 +9,8 @@ use cortado_classfile::{Member, descriptor};
 use cortado_regcode::{InsnIndex, Linker, Liveness, Options, RegisterCode};
 use once_cell::race::OnceBox;
 
-use super::VtableSlot;
+use super::{Field, VtableSlot};
+use crate::arch::IS_WEAKLY_ORDERED;
 use crate::host::NativeBody;
 use crate::interp::{self, Cell, ThreadedCode};
 use crate::link::{Entry, Resolution};
@@ -59,6 +60,8 @@ pub struct MethodCode {
     pub(crate) call_sites: Box<[Resolution<Entry>]>,
     liveness: OnceLock<Liveness>,
     profile: OnceLock<Profile>,
+    /// Whether this constructor's stores must be kept before its caller's, for the sake of final fields (JLS 17.5).
+    pub fences_on_return: bool,
     pub(crate) threaded: OnceLock<ThreadedCode>,
 }
 
@@ -236,11 +239,17 @@ impl Method {
                 call_sites: (0..register.dynamic_sites).map(|_| Resolution::default()).collect(),
                 register,
                 hints: self.read_hints(),
+                fences_on_return: IS_WEAKLY_ORDERED && self.sets_final_fields(),
                 liveness: OnceLock::new(),
                 profile: OnceLock::new(),
                 threaded: OnceLock::new(),
             })
         })))
+    }
+
+    fn sets_final_fields(&self) -> bool {
+        let is_final = |field: &Field| !field.is_static() && field.access.contains(AccessFlags::FINAL);
+        self.name() == "<init>" && self.class.fields.iter().any(is_final)
     }
 
     fn register_code(&self) -> Result<Option<RegisterCode>, Fault> {

@@ -5,11 +5,11 @@
 
 use std::cell::Cell;
 use std::ops::Range;
-use std::sync::atomic::{Ordering, fence};
+use std::sync::atomic::Ordering;
 
 use super::{Effort, Heap, Spaces, large};
 use crate::class::HubRef;
-use crate::object::{ELEMENTS_OFFSET, HUB_OFFSET, LENGTH_OFFSET, ObjRef};
+use crate::object::{ELEMENTS_OFFSET, HUB_OFFSET, LENGTH_OFFSET, ObjRef, freeze};
 use crate::{ClassRef, Exception, Local, Result, Storage, Thread, Thrown, vm};
 
 /// The unit of a buffer's size.
@@ -127,8 +127,7 @@ fn initialize(address: usize, hub: HubRef, length: Option<usize>) -> ObjRef {
     if let Some(length) = length {
         object.word(LENGTH_OFFSET).store(length as u32, Ordering::Relaxed);
     }
-    // A thread that gets the reference through a data race must still find the header.
-    fence(Ordering::Release);
+    freeze();
     object
 }
 

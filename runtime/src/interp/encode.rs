@@ -46,7 +46,7 @@ pub struct ThreadedCode {
 impl ThreadedCode {
     #[inline]
     pub fn of(code: &MethodCode) -> &Self {
-        code.threaded.get_or_init(|| Encoder::encode(&code.register, vm().compiler.map(|_| code.profile())))
+        code.threaded.get_or_init(|| Encoder::encode(code, vm().compiler.map(|_| code.profile())))
     }
 
     pub(super) fn entry(&self) -> Pc {
@@ -148,7 +148,8 @@ fn distance(from: usize, to: usize) -> u32 {
 }
 
 impl<'a> Encoder<'a> {
-    fn encode(code: &'a RegisterCode, profile: Option<&'a Profile>) -> ThreadedCode {
+    fn encode(method: &'a MethodCode, profile: Option<&'a Profile>) -> ThreadedCode {
+        let code = &method.register;
         let mut encoder = Self {
             code,
             profile,
@@ -166,6 +167,9 @@ impl<'a> Encoder<'a> {
         let mut positions = Vec::with_capacity(encoder.cells.capacity());
         for at in (0..code.insns.len() as u32).map(InsnIndex) {
             encoder.starts.push(encoder.cells.len() as u32);
+            if method.fences_on_return && matches!(code[at], Insn::Return { .. }) {
+                encoder.emit(run::freeze, 0, 0, 0);
+            }
             encoder.instruction(at);
             positions.resize(encoder.cells.len(), at);
         }

@@ -6,7 +6,7 @@ use super::cell::{Fp, Next, Pc, handlers};
 use super::fusion::{ALONE, SEQUELS};
 use super::slow::{loop_due, poll, slow};
 use crate::class::{HubRef, TypeTest};
-use crate::object::{ObjRef, raw};
+use crate::object::{self, ObjRef, raw};
 use crate::profile::{BranchProfile, Count, Counter, TypeProfile};
 use crate::{ClassRef, Thread};
 
@@ -127,6 +127,12 @@ handlers! {
     #[inline(always)]
     pub fn return_value(pc, fp, thread) {
         Next::returning(fp, fp.get(pc.cell().a)).go(thread)
+    }
+
+    /// Comes before the return from a constructor that sets final fields.
+    pub fn freeze(pc, fp, thread) {
+        object::freeze();
+        pc.next().go(fp, thread)
     }
 
     pub fn count(pc, fp, thread) {

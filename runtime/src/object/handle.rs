@@ -223,7 +223,9 @@ impl<const WEAK: bool> RootCell<WEAK> {
         self.slot().get().is_some()
     }
 
+    /// Any thread may read the cell, and finds the object as it is now.
     pub fn set(&self, object: Option<Local>) {
+        super::freeze();
         self.slot().set(object.map(Local::get));
     }
 

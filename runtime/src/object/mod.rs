@@ -32,3 +32,12 @@ pub const ELEMENTS_OFFSET: usize = 16;
 /// A reference in the heap is its object's address shifted right by this much.
 pub const REFERENCE_SHIFT: u32 = 3;
 pub const ALIGNMENT: usize = 1 << REFERENCE_SHIFT;
+
+/// Keeps what has been stored in new objects before any later store of a reference to them. A thread that gets one
+/// through a data race needs no barrier of its own, since the addresses that it reads depend on the reference.
+///
+/// Every object needs this for its header, and again for its final fields (JLS 17.5), whoever has filled them.
+#[inline(always)]
+pub fn freeze() {
+    std::sync::atomic::fence(std::sync::atomic::Ordering::Release);
+}

@@ -10,7 +10,7 @@ use hashbrown::HashTable;
 use parking_lot::Mutex;
 use rustc_hash::FxBuildHasher;
 
-use super::ObjRef;
+use super::{ObjRef, freeze};
 use crate::{Local, Result, Thread, Weak, vm};
 
 /// A string's bytes and whether they are UTF-16, valid until the next safepoint.
@@ -63,6 +63,7 @@ impl Thread {
         let string = self.new_instance(known.string)?;
         known.string_value.of(string).set(value);
         known.string_coder.of(string).set(utf16);
+        freeze();
         Ok(string)
     }
 

@@ -105,7 +105,8 @@ impl Sampler {
         let holds = |address: usize| (at.stack_pointer..base).contains(&address) && address.is_multiple_of(8);
         // SAFETY: the word is on this thread's stack, in the part that is in use.
         let word = |address: usize| holds(address).then(|| unsafe { (address as *const usize).read_volatile() });
-        let in_call = |address: usize| word(address).filter(|&word| (self.is_compiled_code)(word)).map(|word| word - 1);
+        let call_before = |address: usize| (self.is_compiled_code)(address).then(|| address - 1);
+        let in_call = |address: usize| word(address).and_then(call_before);
 
         let mut places = slot.addresses.iter();
         let mut push = |address| {
@@ -115,8 +116,8 @@ impl Sampler {
         let mut record = at.frame_pointer;
         if (self.is_compiled_code)(at.address) {
             push(at.address);
-            // SAFETY: the address is that of an instruction of compiled code, which can be read.
-            match unsafe { at.loose_return_address() }.map(in_call) {
+            // SAFETY: the signal has interrupted this thread, in compiled code.
+            match unsafe { at.loose_return_address() }.map(call_before) {
                 Some(Some(caller)) => _ = push(caller),
                 Some(None) => return,
                 None => {}
@@ -124,7 +125,8 @@ impl Sampler {
         } else {
             // Routines keep no frame pointer. A stale address can mislead this search, but only to nearby code.
             let mut words = (at.stack_pointer..).step_by(size_of::<usize>()).take(ROUTINE_WORDS);
-            slot.in_routine.store(words.find_map(in_call).and_then(push).is_some(), Ordering::Relaxed);
+            let call = at.link_register.and_then(call_before).or_else(|| words.find_map(in_call));
+            slot.in_routine.store(call.and_then(push).is_some(), Ordering::Relaxed);
             return;
         }
         while in_call(record + std::mem::offset_of!(FrameRecord, return_address)).and_then(&mut push).is_some() {

@@ -1,9 +1,9 @@
 //! Message digests, and the polynomial hash of strings and arrays.
 
 use cortado_runtime::object::{ObjRef, Primitive};
-use multiversion::multiversion;
 
 use super::{view, view_mut};
+use crate::arch::with_widest_vectors;
 use crate::support::leaves;
 
 /// `initial * 31^n + items[0] * 31^(n - 1) + …`
@@ -18,15 +18,16 @@ fn polynomial<T: Copy + Into<i32>>(initial: i32, items: &[T]) -> i32 {
     rest.iter().fold(polynomial_of_chunks(initial, chunks), step)
 }
 
-#[multiversion(targets("x86_64+avx2"))]
-fn polynomial_of_chunks<T: Copy + Into<i32>, const N: usize>(initial: i32, chunks: &[[T; N]]) -> i32 {
-    let (mut sums, factor) = ([0_i32; N], 31_i32.wrapping_pow(N as u32));
-    sums[N - 1] = initial;
-    for chunk in chunks {
-        sums = std::array::from_fn(|lane| sums[lane].wrapping_mul(factor).wrapping_add(chunk[lane].into()));
+with_widest_vectors! {
+    fn polynomial_of_chunks<T: Copy + Into<i32>, const N: usize>(initial: i32, chunks: &[[T; N]]) -> i32 {
+        let (mut sums, factor) = ([0_i32; N], 31_i32.wrapping_pow(N as u32));
+        sums[N - 1] = initial;
+        for chunk in chunks {
+            sums = std::array::from_fn(|lane| sums[lane].wrapping_mul(factor).wrapping_add(chunk[lane].into()));
+        }
+        let weights: [i32; N] = std::array::from_fn(|lane| 31_i32.wrapping_pow((N - 1 - lane) as u32));
+        sums.iter().zip(weights).fold(0, |hash, (sum, weight)| hash.wrapping_add(sum.wrapping_mul(weight)))
     }
-    let weights: [i32; N] = std::array::from_fn(|lane| 31_i32.wrapping_pow((N - 1 - lane) as u32));
-    sums.iter().zip(weights).fold(0, |hash, (sum, weight)| hash.wrapping_add(sum.wrapping_mul(weight)))
 }
 
 /// `Arrays.hashCode`.
