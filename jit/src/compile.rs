@@ -5,16 +5,20 @@ use std::io::Write;
 use cortado_runtime::Thread;
 use cortado_runtime::stack::{CompiledSite, Tier};
 use cortado_ssa::{Graph, passes};
+use cranelift_codegen::Context;
 use cranelift_codegen::isa::OwnedTargetIsa;
 use cranelift_codegen::isa::unwind::UnwindInst;
 use cranelift_codegen::settings::{self, Configurable};
-use cranelift_codegen::{Context, FinalizedMachExceptionHandler};
 
 use crate::arch::REGISTERS_IN_CLASS;
 use crate::build::{self, Plan};
 use crate::code::{CallSite, CompiledCode, Placement};
+use crate::machine_code::{Call, MachineCode, Role};
 use crate::queries::{Queries, method_of_id};
-use crate::{Jit, Options, lower, remarks};
+use crate::{Jit, Options, arch, lower, remarks};
+
+/// The name of the pass over optimised machine code.
+pub const POLISH: &str = "polish";
 
 #[derive(Debug, thiserror::Error)]
 pub enum CompileError {
@@ -57,11 +61,17 @@ impl Jit {
             let lowered =
                 lower::lower(&graph, plan, &queries, &**isa, &mut context.func, self.options.deoptimize_at_every_guard);
             context.set_disasm(is_selected(&self.options.print_code, plan));
-            context.compile(&**isa, &mut Default::default()).map_err(|error| CompileError::Backend(error.inner))?;
-            Ok((lowered, self.arena.place(isa.clone(), &context)?))
+            let compiled = context.compile(&**isa, &mut Default::default());
+            let compiled = compiled.map_err(|error| CompileError::Backend(error.inner))?;
+            let (mut machine, saved) = (MachineCode::new(compiled, &lowered.marks), saved_registers(compiled));
+            if plan.tier == Tier::Optimized && self.runs_pass(POLISH) {
+                machine = arch::polish(machine);
+            }
+            let placement = self.arena.place(isa.clone(), &context.func, &machine)?;
+            Ok((lowered, machine, saved, placement))
         });
         let objects = queries.objects.take();
-        let (lowered, placement) = match generated {
+        let (lowered, machine, saved_registers, placement) = match generated {
             Ok(generated) => generated,
             Err(error) => {
                 thread.in_vm(|| drop(objects));
@@ -69,25 +79,33 @@ impl Jit {
             }
         };
 
-        let machine = context.compiled_code().expect("the function has been compiled");
-        if let Some(text) = &machine.vcode {
+        if let Some(text) = &machine.listing {
             eprintln!("{} at {:#x}:\n{text}", plan.unit(), placement.start);
         }
         if self.options.perf_map {
             write_perf_map(plan, placement);
         }
-        remarks::keep(&graph, &queries, plan.tier, machine, placement);
+        remarks::keep(&graph, &queries, plan.tier, &machine, placement);
         Ok(self.arena.register(CompiledCode {
             plan,
             placement,
-            calls: call_sites(machine, &graph, &lowered.calls, plan.tier),
-            landing_pads: machine.buffer.call_sites().filter_map(landing_pad).collect(),
-            saved_registers: saved_registers(machine),
+            landing_pads: machine
+                .calls
+                .iter()
+                .filter_map(|call| Some((call.return_offset, call.landing_pad?)))
+                .collect(),
+            calls: machine.calls.into_iter().filter_map(|call| call_site(call, &graph, plan.tier)).collect(),
+            null_checks: machine.null_checks.into(),
+            saved_registers,
             exits: lowered.exits.into(),
             link_sites,
             objects,
             was_installed: false.into(),
         }))
+    }
+
+    fn runs_pass(&self, name: &str) -> bool {
+        !self.options.disabled_passes.iter().any(|disabled| disabled == name)
     }
 
     fn optimize(&self, graph: &mut Graph, plan: Plan, queries: &Queries) -> Result<(), CompileError> {
@@ -100,7 +118,7 @@ impl Jit {
         };
         inspect(graph, "building")?;
         let pipeline = if plan.tier == Tier::Optimized { passes::OPTIMIZED } else { passes::BASELINE };
-        for pass in pipeline.iter().filter(|pass| !self.options.disabled_passes.iter().any(|name| name == pass.name)) {
+        for pass in pipeline.iter().filter(|pass| self.runs_pass(pass.name)) {
             (pass.run)(graph, queries);
             self.options.planted_fault.iter().for_each(|fault| fault.follow(pass.name, plan, graph));
             inspect(graph, pass.name)?;
@@ -113,32 +131,17 @@ fn is_selected(filter: &Option<String>, plan: Plan) -> bool {
     filter.as_ref().is_some_and(|text| plan.unit().to_string().contains(text))
 }
 
-/// Pairs each call that the lowering marked with its return address and stack map.
-fn call_sites(
-    machine: &cranelift_codegen::CompiledCode,
-    graph: &Graph,
-    marked: &[Option<cortado_ssa::Site>],
-    tier: Tier,
-) -> Box<[CallSite]> {
-    let (locations, maps) = (machine.buffer.get_srclocs_sorted(), machine.buffer.user_stack_maps());
-    let describe = |call: cranelift_codegen::FinalizedMachCallSite| {
-        let offset = call.ret_addr;
-        let location = locations.get(locations.partition_point(|location| location.end < offset))?;
-        let site = *marked.get(location.loc.bits() as usize).filter(|_| location.start < offset)?;
-        let map = maps.binary_search_by_key(&offset, |map| map.0).ok().map(|index| &maps[index].2);
-        let positions =
-            site.into_iter().flat_map(|site| graph.call_chain(site)).map(|site| (method_of_id(site.method), site.at));
-        let roots = map.into_iter().flat_map(|map| map.entries()).map(|(_, offset)| offset).collect();
-        Some(CallSite { offset, frame: CompiledSite { tier, positions: positions.collect(), roots } })
+/// What the stack walker needs of a call in which it may find the frame.
+fn call_site(call: Call, graph: &Graph, tier: Tier) -> Option<CallSite> {
+    let site = match call.role {
+        Role::Stub(site) => site,
+        Role::Method { site, .. } => Some(site),
+        _ => return None,
     };
-    machine.buffer.call_sites().filter_map(describe).collect()
-}
-
-fn landing_pad(call: cranelift_codegen::FinalizedMachCallSite) -> Option<(u32, u32)> {
-    call.exception_handlers.iter().find_map(|handler| match *handler {
-        FinalizedMachExceptionHandler::Default(pad) => Some((call.ret_addr, pad)),
-        _ => None,
-    })
+    let positions =
+        site.into_iter().flat_map(|site| graph.call_chain(site)).map(|site| (method_of_id(site.method), site.at));
+    let frame = CompiledSite { tier, positions: positions.collect(), roots: call.roots };
+    Some(CallSite { offset: call.return_offset, frame })
 }
 
 fn saved_registers(machine: &cranelift_codegen::CompiledCode) -> Box<[(u8, i32)]> {

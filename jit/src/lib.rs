@@ -13,6 +13,7 @@ mod code;
 mod commands;
 mod compile;
 mod lower;
+mod machine_code;
 mod planted;
 mod policy;
 mod queries;
@@ -86,7 +87,7 @@ fn jit() -> &'static Jit {
 
 /// The optimiser's passes, in the order in which they first run.
 pub fn pass_names() -> Vec<&'static str> {
-    let mut names: Vec<_> = passes::OPTIMIZED.iter().map(|pass| pass.name).collect();
+    let mut names: Vec<_> = passes::OPTIMIZED.iter().map(|pass| pass.name).chain([compile::POLISH]).collect();
     let mut seen = rustc_hash::FxHashSet::default();
     names.retain(|&name| seen.insert(name));
     names
@@ -143,6 +144,10 @@ impl Compiler for Jit {
     fn site_at(&self, return_address: usize) -> Option<&CompiledSite> {
         let call = self.arena.code_at(return_address)?.call_at(return_address);
         Some(&call.expect("a frame waits only in a call that was marked").frame)
+    }
+
+    fn null_check_exit(&self, access: usize) -> Option<usize> {
+        self.arena.code_at(access)?.null_check_exit(access)
     }
 
     fn idle_code_cells(&self, return_addresses: &[usize], visit: &mut dyn FnMut(&Global)) {

@@ -14,13 +14,13 @@ use cortado_runtime::stack::{JavaFrame, Tier};
 use cortado_runtime::{ClassRef, FieldRef, Kind, MethodRef};
 use cortado_ssa::analysis::{Cfg, Loops};
 use cortado_ssa::{Block, Exit, Field, Flow, Graph, MethodId, Op, Reason, Site, SiteData, Test, Value};
-use cranelift_codegen::ir::SourceLoc;
 use cranelift_entity::PrimaryMap;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use crate::JIT;
 use crate::code::Placement;
+use crate::machine_code::{MachineCode, Part};
 use crate::queries::{Queries, class_of_id, method_of_id};
 
 static IS_ENABLED: AtomicBool = AtomicBool::new(false);
@@ -176,32 +176,7 @@ pub fn allocation_at(method: MethodRef, at: InsnIndex) -> Option<Arc<Remark>> {
     })
 }
 
-/// A part of the graph, as a source location for Cranelift. The locations without either flag number calls.
-#[derive(Clone, Copy)]
-pub(crate) enum Part {
-    Node(Value),
-    End(Block),
-}
-
 impl Part {
-    const NODE: u32 = 1 << 30;
-    const END: u32 = 1 << 29;
-
-    pub fn location(self) -> SourceLoc {
-        SourceLoc::new(match self {
-            Self::Node(node) => Self::NODE | node.as_u32(),
-            Self::End(block) => Self::END | block.as_u32(),
-        })
-    }
-
-    fn at(location: SourceLoc) -> Option<Self> {
-        match (location.bits() & !(Self::END - 1), location.bits() & (Self::END - 1)) {
-            (Self::NODE, index) => Some(Self::Node(Value::from_u32(index))),
-            (Self::END, index) => Some(Self::End(Block::from_u32(index))),
-            _ => None,
-        }
-    }
-
     /// The end of a block has no site, and borrows that of a node near it.
     fn origin(self, graph: &Graph, offset: u32) -> Option<Origin> {
         let (near, node, is_overhead) = match self {
@@ -222,15 +197,14 @@ pub(crate) fn keep(
     graph: &Graph,
     queries: &Queries,
     tier: Tier,
-    machine: &cranelift_codegen::CompiledCode,
+    machine: &MachineCode,
     Placement { start, size }: Placement,
 ) {
     if !is_enabled() {
         return;
     }
     let prologue = Origin { offset: 0, site: Graph::ENTRY_SITE, node: None, is_overhead: true };
-    let ranges = machine.buffer.get_srclocs_sorted().iter();
-    let origins = ranges.filter_map(|range| Part::at(range.loc)?.origin(graph, range.start));
+    let origins = machine.spans.iter().filter_map(|span| span.mark?.part.origin(graph, span.range.start));
     let origins = std::iter::once(prologue).chain(origins).collect();
     let remarks =
         if tier == Tier::Optimized { remarks_on(graph, &queries.refusals.borrow()) } else { Default::default() };

@@ -96,6 +96,10 @@ pub trait Compiler: Sync {
     /// Describes the compiled frame that a call returns to, or gives `None` for an address outside compiled code.
     fn site_at(&self, return_address: usize) -> Option<&CompiledSite>;
 
+    /// Where to go on after the instruction at `access` has faulted in the [`NULL_ZONE`](crate::memory::NULL_ZONE), if it
+    /// stands in for a null check. Called in a signal handler.
+    fn null_check_exit(&self, access: usize) -> Option<usize>;
+
     /// A full collection is starting, with compiled frames at `return_addresses`. Visits the cells of all other code,
     /// which are not to keep their objects alive.
     fn idle_code_cells(&self, return_addresses: &[usize], visit: &mut dyn FnMut(&Global));

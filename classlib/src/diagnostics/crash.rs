@@ -6,8 +6,9 @@ use std::backtrace::Backtrace;
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::mem::zeroed;
 
-use cortado_runtime::Thread;
 use cortado_runtime::arch::Interruption;
+use cortado_runtime::memory::NULL_ZONE;
+use cortado_runtime::{Thread, vm};
 
 use crate::builtin::backtrace::Site;
 use crate::library;
@@ -24,7 +25,7 @@ pub(crate) fn report_crashes() {
     unsafe {
         let mut action: libc::sigaction = zeroed();
         action.sa_sigaction = report_signal as *const () as usize;
-        action.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK | libc::SA_RESETHAND;
+        action.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK;
         FAULTS.iter().for_each(|&(signal, _)| _ = libc::sigaction(signal, &action, std::ptr::null_mut()));
     }
 }
@@ -43,7 +44,17 @@ fn locate(code: usize) -> String {
     }
 }
 
-extern "C" fn report_signal(signal: c_int, details: &libc::siginfo_t, context: &libc::ucontext_t) {
+/// Compiled code leaves some of its null checks to a fault.
+fn null_check_exit(signal: c_int, details: &libc::siginfo_t, context: &libc::ucontext_t) -> Option<usize> {
+    // SAFETY: this signal comes with an address.
+    let is_through_null = signal == libc::SIGSEGV && NULL_ZONE.contains(&unsafe { details.si_addr() }.addr());
+    is_through_null.then(|| vm().compiler?.null_check_exit(Interruption::of(context).address))?
+}
+
+extern "C" fn report_signal(signal: c_int, details: &libc::siginfo_t, context: &mut libc::ucontext_t) {
+    if let Some(exit) = null_check_exit(signal, details, context) {
+        return Interruption::redirect(context, exit);
+    }
     let name = FAULTS.iter().find(|fault| fault.0 == signal).map_or("a signal", |fault| fault.1);
     // SAFETY: all of these signals come with an address.
     let address = unsafe { details.si_addr() };

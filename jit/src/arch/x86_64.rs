@@ -1,5 +1,8 @@
 //! Stubs for x86-64. Each pushes a frame record, which is where the stack walker starts; `r15` is the thread.
 
+#[path = "x86_64/polish/mod.rs"]
+mod polish;
+
 use std::arch::naked_asm;
 use std::io;
 use std::mem::offset_of;
@@ -8,6 +11,7 @@ use std::ops::Range;
 use cortado_runtime::arch::ArgumentRegisters;
 use cortado_runtime::thread::offsets;
 
+pub use self::polish::polish;
 use super::SavedRegisters;
 use crate::support;
 

@@ -9,7 +9,7 @@ use std::os::fd::{AsRawFd, FromRawFd};
 use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering};
 
 use cortado_runtime::memory::FreeRuns;
-use cranelift_codegen::Context;
+use cranelift_codegen::ir::Function;
 use cranelift_codegen::isa::OwnedTargetIsa;
 use cranelift_jit::{BranchProtection, JITBuilder, JITMemoryKind, JITMemoryProvider, JITModule};
 use cranelift_module::{Module, ModuleError, ModuleReloc, ModuleResult, default_libcall_names};
@@ -18,6 +18,7 @@ use parking_lot::Mutex;
 
 use super::CompiledCode;
 use crate::arch;
+use crate::machine_code::MachineCode;
 
 const SIZE: usize = 512 << 20;
 /// Functions start on this boundary, so no two share a granule.
@@ -120,20 +121,24 @@ impl Arena {
         })
     }
 
-    /// Copies in and relocates the function that `context` has compiled. Its relocations are all absolute, so they hold
+    /// Copies in and relocates a function's code. Its relocations are all absolute, so they hold
     /// in both views.
-    pub fn place(&'static self, isa: OwnedTargetIsa, context: &Context) -> Result<Placement, Box<ModuleError>> {
+    pub fn place(
+        &'static self,
+        isa: OwnedTargetIsa,
+        function: &Function,
+        code: &MachineCode,
+    ) -> Result<Placement, Box<ModuleError>> {
         let mut builder = JITBuilder::with_isa(isa, default_libcall_names());
         builder.memory_provider(Box::new(Provider(self)));
         let mut module = JITModule::new(builder);
-        let buffer = &context.compiled_code().expect("the function has been compiled").buffer;
-        let id = module.declare_anonymous_function(&context.func.signature)?;
+        let id = module.declare_anonymous_function(&function.signature)?;
         let relocations: Vec<_> =
-            buffer.relocs().iter().map(|reloc| ModuleReloc::from_mach_reloc(reloc, &context.func, id)).collect();
-        module.define_function_bytes(id, GRANULE as u64, buffer.data(), &relocations)?;
+            code.relocations.iter().map(|reloc| ModuleReloc::from_mach_reloc(reloc, function, id)).collect();
+        module.define_function_bytes(id, GRANULE as u64, &code.bytes, &relocations)?;
         module.finalize_definitions()?;
         let offset = module.get_finalized_function(id) as usize - self.writable;
-        Ok(Placement { start: self.executable + offset, size: buffer.data().len() })
+        Ok(Placement { start: self.executable + offset, size: code.bytes.len() })
     }
 
     fn owner(&self, address: usize) -> Option<&AtomicPtr<CompiledCode>> {

@@ -29,6 +29,8 @@ pub struct CompiledCode {
     pub calls: Box<[CallSite]>,
     /// By the offset of a return address, where an exception from that call lands.
     pub landing_pads: FxHashMap<u32, u32>,
+    /// The accesses that stand in for a null check, by offset, each with where to go on if it faults.
+    pub null_checks: Box<[(u32, u32)]>,
     /// The callee-saved registers that the frame keeps, each with its offset from the frame pointer.
     pub saved_registers: Box<[(u8, i32)]>,
     pub exits: Box<[ExitPoint]>,
@@ -57,6 +59,11 @@ impl CompiledCode {
     pub fn call_at(&self, return_address: usize) -> Option<&CallSite> {
         let offset = (return_address - self.entry()) as u32;
         self.calls.binary_search_by_key(&offset, |call| call.offset).ok().map(|index| &self.calls[index])
+    }
+
+    pub fn null_check_exit(&self, access: usize) -> Option<usize> {
+        let index = self.null_checks.binary_search_by_key(&((access - self.entry()) as u32), |check| check.0).ok()?;
+        Some(self.entry() + self.null_checks[index].1 as usize)
     }
 
     pub fn landing_pad(&self, return_address: usize) -> Option<usize> {

@@ -5,13 +5,12 @@ use cortado_runtime::thread::offsets;
 use cortado_ssa::{Op, Routine, Site, Value};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
-use cranelift_codegen::ir::{
-    self, BlockArg, BlockCall, ExceptionTableData, ExceptionTableItem, InstBuilder, SourceLoc,
-};
+use cranelift_codegen::ir::{self, BlockArg, BlockCall, ExceptionTableData, ExceptionTableItem, InstBuilder};
 use cranelift_codegen::isa::CallConv;
 
 use super::{Lowering, TRUSTED, signature, type_of};
 use crate::arch;
+use crate::machine_code::Role;
 use crate::support::routines;
 
 impl Lowering<'_> {
@@ -20,13 +19,8 @@ impl Lowering<'_> {
         *self.signatures.entry(wanted).or_insert_with_key(|wanted| self.f.import_signature(wanted.clone()))
     }
 
-    /// Marks the one instruction that `emit` adds as a call in which the stack walker may find the frame.
-    fn walkable(&mut self, site: Option<Site>, emit: impl FnOnce(&mut Self) -> ir::Inst) -> ir::Inst {
-        self.f.set_srcloc(SourceLoc::new(self.out.calls.len() as u32));
-        self.out.calls.push(site);
-        let call = emit(self);
-        self.f.set_srcloc(SourceLoc::default());
-        call
+    fn count_integers(&self, args: &[ir::Value]) -> usize {
+        args.iter().filter(|&&arg| self.f.func.dfg.value_type(arg).is_int()).count()
     }
 
     /// Calls a routine through one of the stubs. Nothing is spilled.
@@ -44,7 +38,7 @@ impl Lowering<'_> {
         let routine = self.long((routine.address)() as i64);
         self.store_to_thread(offsets::SCRATCH, routine);
         let (signature, stub) = (self.signature_for(CallConv::PreserveAll, &[], None), self.long(stub as i64));
-        self.walkable(site, |this| this.f.ins().call_indirect(signature, stub, &[]))
+        self.in_role(Role::Stub(site), |this| this.f.ins().call_indirect(signature, stub, &[]))
     }
 
     /// A copy that the register allocator takes for another value. A calling convention fixes the register of an
@@ -53,10 +47,12 @@ impl Lowering<'_> {
         if self.f.func.dfg.value_type(value).is_int() { self.f.ins().iadd_imm_u(value, 0) } else { value }
     }
 
-    /// A constant is made anew anyway.
+    /// A constant is made anew anyway, and so can a value that has a home be.
     pub(super) fn get_detached(&mut self, value: Value) -> ir::Value {
-        let lowered = self.get(value);
-        if self.graph.is_constant(value) { lowered } else { self.detach(lowered) }
+        self.load_from_home(value).unwrap_or_else(|| {
+            let lowered = self.get(value);
+            if self.graph.is_constant(value) { lowered } else { self.detach(lowered) }
+        })
     }
 
     fn get_arguments(&mut self, args: &[Value]) -> Vec<ir::Value> {
@@ -89,7 +85,8 @@ impl Lowering<'_> {
         result: Option<ir::Type>,
     ) -> Option<ir::Value> {
         let (signature, address) = (self.signature_for(self.convention, args, result), self.long(address as i64));
-        let call = self.f.ins().call_indirect(signature, address, args);
+        let role = Role::Leaf { integers: self.count_integers(args) };
+        let call = self.in_role(role, |this| this.f.ins().call_indirect(signature, address, args));
         self.f.inst_results(call).first().copied()
     }
 
@@ -98,8 +95,9 @@ impl Lowering<'_> {
         let (args, result) = ([vec![method], self.get_arguments(args)].concat(), node.kind.map(type_of));
         let (signature, spilled) = (self.signature_for(self.convention, &args, result), self.spill());
         let entry = self.f.ins().load(I64, TRUSTED, method, Method::COMPILED_ENTRY as i32);
+        let role = Role::Method { site: node.site, integers: self.count_integers(&args) };
         let Some(catch) = self.catch else {
-            let call = self.walkable(Some(node.site), |this| this.f.ins().call_indirect(signature, entry, &args));
+            let call = self.in_role(role, |this| this.f.ins().call_indirect(signature, entry, &args));
             self.attach_stack_map(call, &spilled);
             self.reload(&spilled);
             return self.f.inst_results(call).first().copied();
@@ -111,7 +109,7 @@ impl Lowering<'_> {
         let on_return = BlockCall::new(normal, value.map(|_| BlockArg::TryCallRet(0)), &mut dfg.value_lists);
         let on_throw = ExceptionTableItem::Default(BlockCall::new(pad, None, &mut dfg.value_lists));
         let table = dfg.exception_tables.push(ExceptionTableData::new(signature, on_return, [on_throw]));
-        let call = self.walkable(Some(node.site), |this| this.f.ins().try_call_indirect(entry, &args, table));
+        let call = self.in_role(role, |this| this.f.ins().try_call_indirect(entry, &args, table));
         self.attach_stack_map(call, &spilled);
         self.f.switch_to_block(pad);
         self.reload(&spilled);
@@ -161,13 +159,9 @@ impl Lowering<'_> {
             Op::Poll { entry: true } if self.roots.is_leaf => None,
             Op::Poll { entry } => {
                 let limit = self.load_from_thread(I64, offsets::STACK_LIMIT);
-                // A request sets the limit to all ones. Only at the entry can the stack have grown.
-                let tripped = if entry {
-                    let pointer = self.f.ins().get_stack_pointer(I64);
-                    self.f.ins().icmp(IntCC::UnsignedLessThan, pointer, limit)
-                } else {
-                    self.f.ins().icmp_imm_s(IntCC::Equal, limit, -1)
-                };
+                // A request sets the limit to all ones.
+                let pointer = self.f.ins().get_stack_pointer(I64);
+                let tripped = self.f.ins().icmp(IntCC::UnsignedLessThan, pointer, limit);
                 let (slow, done) = (self.cold_block(), self.new_block());
                 self.f.ins().brif(tripped, slow, &[], done, &[]);
                 self.f.switch_to_block(slow);

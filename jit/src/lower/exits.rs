@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use cortado_runtime::thread::offsets;
-use cortado_ssa::{Args, Exit, Layout, Op, Reason, Test, Value};
+use cortado_ssa::{Args, Exit, Kind, Layout, Op, Reason, Test, Value, Vm};
 use cranelift_codegen::ir::types::{I32, I64};
 use cranelift_codegen::ir::{self, InstBuilder};
 use rustc_hash::FxHashMap;
 
 use super::{Lowering, UNREACHABLE, type_of};
+use crate::machine_code::Role;
 use crate::queries::method_of_id;
 use crate::support::{ExitFrame, ExitPoint, ExitState, Source, VirtualObject, routines};
 
@@ -44,17 +45,34 @@ impl Lowering<'_> {
             self.leave_if(always, failed, &[]);
         }
         let (yes, no) = if holds { (passed, failed) } else { (failed, passed) };
-        self.branch(test, operands, yes, no, holds);
+        let role = if self.is_unfailed_null_check(test, exit, operands) { Role::NullCheck } else { Role::Plain };
+        self.in_role(role, |this| this.branch(test, operands, yes, no, holds));
         self.f.switch_to_block(failed);
         match exit {
             Exit::Throw(routine) => {
-                let operands = self.get_all(operands);
+                let operands: Vec<_> = operands.iter().map(|&operand| self.get_for_failure(operand)).collect();
                 self.call_stub(true, Some(self.graph[self.node].site), routine, &operands);
                 self.f.ins().trap(UNREACHABLE);
             }
             Exit::Deoptimize(layout, reason) => self.jump_to_exit(layout, reason, state),
         }
         self.f.switch_to_block(passed);
+    }
+
+    /// A failure that deoptimises is not repeated. One that throws is noted, as `throw_null_pointer` says.
+    fn is_unfailed_null_check(&self, test: Test, exit: Exit, operands: &[Value]) -> bool {
+        let site = self.graph.sites[self.graph[self.node].site];
+        matches!(test, Test::Compare(Kind::Ref, _))
+            && self.graph.bits(operands[1]).is_some()
+            && (matches!(exit, Exit::Deoptimize(..))
+                || !self.queries.has_failed(site.method, site.at, Reason::Exception))
+    }
+
+    /// A length that has only just been read is read again, so that the check can compare with memory.
+    fn get_for_failure(&mut self, operand: Value) -> ir::Value {
+        let node = &self.graph[operand];
+        let is_repeatable = node.op == Op::Length && self.previous == Some(operand);
+        is_repeatable.then(|| self.memory_node(node.op, &node.args)).flatten().unwrap_or_else(|| self.get(operand))
     }
 
     pub(super) fn deoptimize(&mut self, layout: Layout, reason: Reason, state: &[Value]) {

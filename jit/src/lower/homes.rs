@@ -40,12 +40,17 @@ impl Lowering<'_> {
         self.homes.loaded.push((value, lowered));
     }
 
-    pub(super) fn get_from_home(&mut self, value: Value) -> Option<ir::Value> {
+    pub(super) fn load_from_home(&mut self, value: Value) -> Option<ir::Value> {
         let home = self.homes.slots[value]?;
+        Some(self.f.ins().stack_load(I64, type_of(self.graph.kind(value)), home, 0))
+    }
+
+    pub(super) fn get_from_home(&mut self, value: Value) -> Option<ir::Value> {
+        self.homes.slots[value]?;
         if let Some(&(_, lowered)) = self.homes.loaded.iter().rfind(|&&(loaded, _)| loaded == value) {
             return Some(lowered);
         }
-        let lowered = self.f.ins().stack_load(I64, type_of(self.graph.kind(value)), home, 0);
+        let lowered = self.load_from_home(value)?;
         if self.f.current_block() == self.homes.main_path {
             self.homes.loaded.push((value, lowered));
         }

@@ -19,9 +19,9 @@ mod vectors;
 use cortado_runtime::stack::Tier;
 use cortado_runtime::thread::offsets;
 use cortado_ssa::analysis::{Cfg, Loops};
-use cortado_ssa::{Block, Flow, Graph, Kind, Op, Site, Value};
+use cortado_ssa::{Block, Flow, Graph, Kind, Op, Value};
 use cranelift_codegen::ir::types::{F32, F64, I32, I64};
-use cranelift_codegen::ir::{self, AbiParam, BlockArg, InstBuilder, MemFlagsData, Signature, TrapCode};
+use cranelift_codegen::ir::{self, AbiParam, BlockArg, InstBuilder, MemFlagsData, Signature, SourceLoc, TrapCode};
 use cranelift_codegen::isa::{CallConv, TargetIsa};
 use cranelift_entity::{EntitySet, SecondaryMap};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext, Switch, Variable};
@@ -29,8 +29,8 @@ use roots::Roots;
 use rustc_hash::FxHashMap;
 
 use crate::build::Plan;
+use crate::machine_code::{Mark, Marks, Part, Role};
 use crate::queries::Queries;
-use crate::remarks::{self, Part};
 use crate::support::ExitPoint;
 
 const TRUSTED: MemFlagsData = MemFlagsData::trusted();
@@ -56,8 +56,7 @@ fn signature(convention: CallConv, params: impl IntoIterator<Item = ir::Type>, r
 }
 
 pub struct Lowered {
-    /// For each call that the frame may be seen in, by its source location: its site, unless the frame is dead by then.
-    pub calls: Vec<Option<Site>>,
+    pub marks: Marks,
     pub exits: Vec<ExitPoint>,
 }
 
@@ -79,6 +78,8 @@ struct Lowering<'a> {
     signatures: FxHashMap<Signature, ir::SigRef>,
     exits: exits::Exits,
     out: Lowered,
+    /// What is said of the instructions that are being added, and its location.
+    mark: (Mark, SourceLoc),
     block: Block,
     /// The node being lowered, and where its exceptions go if not out of the frame.
     node: Value,
@@ -130,7 +131,8 @@ pub fn lower(
         homes: homes::Homes::default(),
         signatures: FxHashMap::default(),
         exits: exits::Exits::default(),
-        out: Lowered { calls: Vec::new(), exits: Vec::new() },
+        out: Lowered { marks: Marks::default(), exits: Vec::new() },
+        mark: (Mark { part: Part::End(graph.entry), role: Role::Plain, frequency: 1.0 }, SourceLoc::default()),
         block: graph.entry,
         node: Value::from_u32(0),
         catch: None,
@@ -161,6 +163,7 @@ pub fn lower(
     lowering.f.finalize(isa.frontend_config());
     let lowered = lowering.out;
     dead_loads::remove(function);
+    Marks::flag_cold_blocks(function);
     lowered
 }
 
@@ -277,12 +280,15 @@ impl Lowering<'_> {
                 self.f.set_cold_block(gate);
             }
             self.f.switch_to_block(gate);
+            let entries = cfg.predecessors[block].iter().filter(|&&from| !cfg.retreats(from, block));
+            self.attribute(Part::End(block), entries.map(|&from| self.graph[from].frequency).sum());
             self.preload(block, loops);
             let params = self.f.block_params(gate).to_vec();
             self.jump(lowered, &params);
         }
         self.block = block;
         self.f.switch_to_block(lowered);
+        self.attribute(data.nodes.first().map_or(Part::End(block), |&first| Part::Node(first)), data.frequency);
         let params = self.f.block_params(lowered).to_vec();
         for (&param, lowered) in data.params.iter().rev().zip(params.into_iter().rev()) {
             let lowered = if block == self.graph.entry { self.detach(lowered) } else { lowered };
@@ -297,7 +303,7 @@ impl Lowering<'_> {
             (self.following, self.homes.main_path) = (&data.nodes[position + 1..], self.f.current_block());
             let is_caught = data.end.flow == Flow::Catch && Some(&node) == data.nodes.last();
             (self.node, self.catch) = (node, is_caught.then(|| self.target(data.end.targets[1])));
-            self.attribute(Part::Node(node));
+            self.attribute(Part::Node(node), data.frequency);
             let op = self.graph[node].op;
             if let Some(result) =
                 self.lower_node(op, &self.graph[node].args).filter(|_| self.graph[node].kind.is_some())
@@ -312,17 +318,25 @@ impl Lowering<'_> {
         }
         self.fence_new_object(None);
         self.catch = None;
-        self.attribute(Part::End(block));
+        self.attribute(Part::End(block), data.frequency);
         self.homes.main_path = self.f.current_block();
         self.end(block, cfg);
         self.bequeath_loaded(block);
     }
 
-    /// Says what the instructions that follow are for, if a profiler wants to know.
-    fn attribute(&mut self, part: Part) {
-        if remarks::is_enabled() {
-            self.f.set_srcloc(part.location());
-        }
+    /// Says what the instructions that follow are for, and how often they run.
+    fn attribute(&mut self, part: Part, frequency: f32) {
+        let mark = Mark { part, role: Role::Plain, frequency };
+        self.mark = (mark, self.out.marks.add(mark));
+        self.f.set_srcloc(self.mark.1);
+    }
+
+    /// Gives a role to the instructions that `emit` adds.
+    fn in_role<T>(&mut self, role: Role, emit: impl FnOnce(&mut Self) -> T) -> T {
+        self.f.set_srcloc(self.out.marks.add(Mark { role, ..self.mark.0 }));
+        let result = emit(self);
+        self.f.set_srcloc(self.mark.1);
+        result
     }
 
     fn end(&mut self, block: Block, cfg: &Cfg) {

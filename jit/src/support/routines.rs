@@ -4,10 +4,10 @@
 //! that it was passed before it does either. A *leaf* is called directly, and does neither.
 
 use cortado_regcode::{Callee, Insn, InsnIndex, Linker, PoolIndex};
-use cortado_runtime::class::HubRef;
+use cortado_runtime::class::{HubRef, MethodCode};
 use cortado_runtime::link::{Dispatch, LinkedCall};
 use cortado_runtime::object::{ObjRef, raw};
-use cortado_runtime::profile::TypeProfile;
+use cortado_runtime::profile::{Profile, TypeProfile};
 use cortado_runtime::stack::FrameRecord;
 use cortado_runtime::{ClassRef, Exception, Fault, Local, MethodRef, Result, Storage, Thread};
 
@@ -19,10 +19,15 @@ fn bits(object: Local) -> u64 {
 }
 
 /// The method and instruction that called the routine.
-fn current_instruction(thread: &Thread) -> (MethodRef, &'static Insn) {
+fn current_position(thread: &Thread) -> (MethodRef, &'static MethodCode, InsnIndex) {
     let frame = thread.java_frames().next().expect("compiled code called the routine");
     let (code, at) = frame.method.get().code().zip(frame.position).expect("compiled frames have code");
-    (frame.method, &code.register[at])
+    (frame.method, code, at)
+}
+
+fn current_instruction(thread: &Thread) -> (MethodRef, &'static Insn) {
+    let (method, code, at) = current_position(thread);
+    (method, &code.register[at])
 }
 
 fn raise<T>(thread: &Thread, outcome: Result<T, Fault>) -> Result<T> {
@@ -30,7 +35,14 @@ fn raise<T>(thread: &Thread, outcome: Result<T, Fault>) -> Result<T> {
 }
 
 declare_routines! {
-    fn throw_null_pointer(thread) {
+    /// A check that is left to a fault is slow to fail, so its code is retired, and the next has a branch there.
+    fn throw_null_pointer(thread, _object: u64, _null: u64, _unused: u64, record: &FrameRecord) {
+        let code = jit().arena.code_at(record.return_address).expect("compiled code called the routine");
+        let (_, method, at) = current_position(thread);
+        if !code.null_checks.is_empty() && method.profile().notes(at) & Profile::THREW == 0 {
+            method.profile().note(at, Profile::THREW);
+            jit().invalidate(code);
+        }
         Err(thread.raise(Exception::NullPointer))
     }
 

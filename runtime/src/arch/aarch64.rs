@@ -41,6 +41,11 @@ impl Interruption {
         }
     }
 
+    /// Has the thread go on at another instruction when the handler returns.
+    pub fn redirect(context: &mut libc::ucontext_t, address: usize) {
+        context.uc_mcontext.pc = address as u64;
+    }
+
     /// The return address, while a prologue or an epilogue leaves the frame pointer at the caller's frame.
     ///
     /// # Safety

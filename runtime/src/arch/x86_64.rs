@@ -45,6 +45,11 @@ impl Interruption {
         Self { address, stack_pointer, frame_pointer, link_register: None }
     }
 
+    /// Has the thread go on at another instruction when the handler returns.
+    pub fn redirect(context: &mut libc::ucontext_t, address: usize) {
+        context.uc_mcontext.gregs[libc::REG_RIP as usize] = address as i64;
+    }
+
     /// The return address, while a prologue or an epilogue leaves the frame pointer at the caller's frame.
     ///
     /// # Safety
