@@ -130,13 +130,16 @@ impl Thread {
     ///
     /// # Safety
     /// As for [`call_native`](Self::call_native).
-    #[inline]
-    pub(crate) unsafe fn call_compiled(&self, method: MethodRef, args: impl Iterator<Item = u64>) -> Result<u64> {
+    #[inline(always)]
+    pub(crate) unsafe fn call_compiled(&self, method: MethodRef, mut args: impl Iterator<Item = u64>) -> Result<u64> {
         let signature = method.signature();
-        let mut outgoing = Outgoing::default();
-        outgoing.push(Kind::Long, method.address().into());
-        for (storage, bits) in signature.parameters.iter().zip(args) {
-            outgoing.push(storage.kind(), bits);
+        let mut outgoing;
+        if signature.is_plain {
+            outgoing = Outgoing::plain(|at| if at == 0 { method.address().into() } else { args.next().unwrap_or(0) });
+        } else {
+            outgoing = Outgoing::default();
+            outgoing.push(Kind::Long, method.address().into());
+            signature.parameters.iter().zip(args).for_each(|(storage, bits)| outgoing.push(storage.kind(), bits));
         }
         // SAFETY: every entry of a method follows this convention.
         unsafe { self.enter_compiled(method.compiled_entry(), &outgoing, signature.result.map(|result| result.kind())) }

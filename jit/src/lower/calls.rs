@@ -32,13 +32,20 @@ impl Lowering<'_> {
         args: &[ir::Value],
     ) -> ir::Inst {
         let stub = if unwinds { arch::call_routine_or_unwind as *const () } else { arch::call_routine as *const () };
-        for (word, &arg) in (1..).zip(args) {
-            self.store_to_thread(offsets::SCRATCH + word * size_of::<u64>(), arg);
-        }
+        args.iter().enumerate().for_each(|(position, &arg)| self.pass_operand(position, arg));
         let routine = self.long((routine.address)() as i64);
         self.store_to_thread(offsets::SCRATCH, routine);
         let (signature, stub) = (self.signature_for(CallConv::PreserveAll, &[], None), self.long(stub as i64));
         self.in_role(Role::Stub(site), |this| this.f.ins().call_indirect(signature, stub, &[]))
+    }
+
+    /// Sets an operand of the next routine that is called.
+    pub(super) fn pass_operand(&mut self, position: usize, operand: ir::Value) {
+        self.store_to_thread(offsets::SCRATCH + (1 + position) * size_of::<u64>(), operand);
+    }
+
+    pub(super) fn routine_result(&mut self, ty: ir::Type) -> ir::Value {
+        self.load_from_thread(ty, offsets::SCRATCH)
     }
 
     /// A copy that the register allocator takes for another value. A calling convention fixes the register of an
@@ -62,7 +69,7 @@ impl Lowering<'_> {
     /// Calls a routine that reaches no safepoint.
     pub(super) fn call_quietly(&mut self, routine: &Routine, args: &[ir::Value], result: ir::Type) -> ir::Value {
         self.call_stub(false, None, routine, args);
-        self.load_from_thread(result, offsets::SCRATCH)
+        self.routine_result(result)
     }
 
     /// Calls a routine as the current node's safepoint, and gives its result as the node's kind.
@@ -75,7 +82,7 @@ impl Lowering<'_> {
             let pending = self.load_from_thread(I64, offsets::PENDING);
             self.leave_if(pending, catch, &[]);
         }
-        self.load_from_thread(node.kind.map_or(I64, type_of), offsets::SCRATCH)
+        self.routine_result(node.kind.map_or(I64, type_of))
     }
 
     pub(super) fn call_leaf(

@@ -1,32 +1,33 @@
-//! Guards, and the cold blocks that leave compiled code when they fail.
+//! The cold blocks that leave for the interpreter.
+//!
+//! A state's values must be in the frame by then. One that has a home is there already. The others are stored by
+//! blocks that form a tree, with the values that the most states have nearest to its root, so that a value is stored by
+//! far fewer instructions than there are states.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 
-use cortado_runtime::thread::offsets;
-use cortado_ssa::{Args, Exit, Kind, Layout, Op, Reason, Test, Value, Vm};
-use cranelift_codegen::ir::types::{I32, I64};
+use cortado_ssa::{Args, Layout, Op, Reason, Site, Value};
+use cranelift_codegen::ir::types::I32;
 use cranelift_codegen::ir::{self, InstBuilder};
+use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
-use super::{Lowering, UNREACHABLE, type_of};
-use crate::machine_code::Role;
+use super::frame::Word;
+use super::{Lowering, type_of};
 use crate::queries::method_of_id;
 use crate::support::{ExitFrame, ExitPoint, ExitState, Source, VirtualObject, routines};
 
-/// One block for each distinct state. It takes the number of the guard that failed.
 #[derive(Default)]
 pub struct Exits {
     by_state: FxHashMap<(Layout, Args), usize>,
-    all: Vec<SharedExit>,
+    /// One block for each distinct state.
+    states: Vec<(ir::Block, Description)>,
+    /// The places that lead to one, by the number that they leave in the thread.
+    points: Vec<(usize, Reason, Site)>,
 }
 
-struct SharedExit {
-    block: ir::Block,
-    state: Arc<ExitState>,
-    stored: Vec<Value>,
-}
-
-/// Describes a state, numbering the values that have to be stored and the objects that have to be made.
+/// Describes a state, numbering the values that are read from the frame and the objects that have to be made.
 #[derive(Default)]
 struct Description {
     state: ExitState,
@@ -34,68 +35,33 @@ struct Description {
     sources: FxHashMap<Value, Source>,
 }
 
+/// The storing of one value, which goes on with that of its parent.
+struct Step {
+    value: Value,
+    word: Word,
+    parent: Option<usize>,
+    /// If more than one way leads to it, or a state starts here.
+    block: Option<ir::Block>,
+    has_child: bool,
+}
+
 impl Lowering<'_> {
-    pub(super) fn guard(&mut self, test: Test, holds: bool, exit: Exit, args: &[Value]) {
-        let (operands, state) = args.split_at(test.operands());
-        let (passed, failed) = (self.new_block(), self.cold_block());
-        // The state of an unlock's check lies before the unlock, so it is right only if that really failed.
-        let checks_unlock = self.graph[operands[0]].op == Op::Unlock;
-        if self.distrusts_guards && matches!(exit, Exit::Deoptimize(..)) && !checks_unlock {
-            let always = self.f.ins().iconst(I32, 1);
-            self.leave_if(always, failed, &[]);
-        }
-        let (yes, no) = if holds { (passed, failed) } else { (failed, passed) };
-        let role = if self.is_unfailed_null_check(test, exit, operands) { Role::NullCheck } else { Role::Plain };
-        self.in_role(role, |this| this.branch(test, operands, yes, no, holds));
-        self.f.switch_to_block(failed);
-        match exit {
-            Exit::Throw(routine) => {
-                let operands: Vec<_> = operands.iter().map(|&operand| self.get_for_failure(operand)).collect();
-                self.call_stub(true, Some(self.graph[self.node].site), routine, &operands);
-                self.f.ins().trap(UNREACHABLE);
-            }
-            Exit::Deoptimize(layout, reason) => self.jump_to_exit(layout, reason, state),
-        }
-        self.f.switch_to_block(passed);
-    }
-
-    /// A failure that deoptimises is not repeated. One that throws is noted, as `throw_null_pointer` says.
-    fn is_unfailed_null_check(&self, test: Test, exit: Exit, operands: &[Value]) -> bool {
-        let site = self.graph.sites[self.graph[self.node].site];
-        matches!(test, Test::Compare(Kind::Ref, _))
-            && self.graph.bits(operands[1]).is_some()
-            && (matches!(exit, Exit::Deoptimize(..))
-                || !self.queries.has_failed(site.method, site.at, Reason::Exception))
-    }
-
-    /// A length that has only just been read is read again, so that the check can compare with memory.
-    fn get_for_failure(&mut self, operand: Value) -> ir::Value {
-        let node = &self.graph[operand];
-        let is_repeatable = node.op == Op::Length && self.previous == Some(operand);
-        is_repeatable.then(|| self.memory_node(node.op, &node.args)).flatten().unwrap_or_else(|| self.get(operand))
-    }
-
     pub(super) fn deoptimize(&mut self, layout: Layout, reason: Reason, state: &[Value]) {
         self.jump_to_exit(layout, reason, state);
         let rest = self.cold_block();
         self.f.switch_to_block(rest);
     }
 
-    fn jump_to_exit(&mut self, layout: Layout, reason: Reason, values: &[Value]) {
-        let index = *self.exits.by_state.entry((layout, values.into())).or_insert(self.exits.all.len());
-        if index == self.exits.all.len() {
-            let (block, Description { state, stored, .. }) = (self.cold_block(), self.describe(layout, values));
-            self.f.append_block_param(block, I32);
-            self.exits.all.push(SharedExit { block, state: Arc::new(state), stored });
+    pub(super) fn jump_to_exit(&mut self, layout: Layout, reason: Reason, values: &[Value]) {
+        let index = *self.exits.by_state.entry((layout, values.into())).or_insert(self.exits.states.len());
+        if index == self.exits.states.len() {
+            let state = (self.cold_block(), self.describe(layout, values));
+            self.exits.states.push(state);
         }
-        let (exit, site) = (&self.exits.all[index], self.graph.sites[self.graph[self.node].site]);
-        let (block, number) = (exit.block, self.f.ins().iconst(I32, self.out.exits.len() as i64));
-        self.out.exits.push(ExitPoint {
-            state: exit.state.clone(),
-            reason,
-            culprit: (method_of_id(site.method), site.at),
-        });
-        self.jump(block, &[number]);
+        let number = self.f.ins().iconst(I32, self.exits.points.len() as i64);
+        self.exits.points.push((index, reason, self.graph[self.node].site));
+        self.pass_operand(1, number);
+        self.jump(self.exits.states[index].0, &[]);
     }
 
     fn describe(&self, layout: Layout, values: &[Value]) -> Description {
@@ -127,7 +93,6 @@ impl Lowering<'_> {
                 Source::Virtual(description.state.objects.len() as u32 - 1)
             }
             _ => {
-                description.state.stored.push(self.graph.kind(value));
                 description.stored.push(value);
                 Source::Stored(description.stored.len() as u32 - 1)
             }
@@ -137,23 +102,75 @@ impl Lowering<'_> {
     }
 
     /// Fills in the shared blocks, once every guard is known.
-    pub(super) fn finish_exits(&mut self) {
-        let exits = std::mem::take(&mut self.exits.all);
-        let Some(words) = exits.iter().map(|exit| exit.stored.len()).max() else { return };
-        let (buffer, leave) = (self.new_slot(words.max(1)), self.cold_block());
-        let number = self.f.append_block_param(leave, I32);
-        for SharedExit { block, stored, .. } in exits {
+    pub(super) fn finish_exits(&mut self) -> Vec<ExitPoint> {
+        let Exits { mut states, points, .. } = std::mem::take(&mut self.exits);
+        if states.is_empty() {
+            return Vec::new();
+        }
+        let leave = self.cold_block();
+        let steps = self.plan_steps(&mut states, leave);
+        for (first, block) in steps.iter().filter_map(|step| Some((step, step.block?))) {
             self.f.switch_to_block(block);
-            for (index, value) in (0..).zip(stored) {
-                let value = self.get(value);
-                self.f.ins().stack_store(I64, value, buffer, 8 * index);
-            }
-            self.jump(leave, &[self.f.block_params(block)[0]]);
+            let mut step = first;
+            let next = loop {
+                let lowered = self.get(step.value);
+                self.store_word(step.word, lowered);
+                match step.parent.map(|parent| &steps[parent]) {
+                    Some(parent @ Step { block: None, .. }) => step = parent,
+                    parent => break parent.and_then(|parent| parent.block).unwrap_or(leave),
+                }
+            };
+            self.jump(next, &[]);
         }
         self.f.switch_to_block(leave);
-        let buffer = self.f.ins().stack_addr(I64, buffer, 0);
-        self.call_stub(true, None, &routines::deoptimize, &[number, buffer]);
-        let result = self.graph.result.map(|kind| self.load_from_thread(type_of(kind), offsets::SCRATCH));
+        let words = self.first_word_address();
+        self.call_stub(true, None, &routines::deoptimize, &[words]);
+        let result = self.graph.result.map(|kind| self.routine_result(type_of(kind)));
         self.f.ins().return_(result.as_slice());
+
+        let states: Vec<_> = states.into_iter().map(|(_, description)| Arc::new(description.state)).collect();
+        let point = |(state, reason, site): (usize, Reason, Site)| {
+            let site = self.graph.sites[site];
+            ExitPoint { state: Arc::clone(&states[state]), reason, culprit: (method_of_id(site.method), site.at) }
+        };
+        points.into_iter().map(point).collect()
+    }
+
+    /// Gives each value of each state its word, and leads the state's block to its first step.
+    fn plan_steps(&mut self, states: &mut [(ir::Block, Description)], leave: ir::Block) -> Vec<Step> {
+        let mut popularity = SecondaryMap::<Value, u32>::new();
+        states.iter().flat_map(|(_, description)| &description.stored).for_each(|&value| popularity[value] += 1);
+        let (mut steps, mut known, mut by_depth) = (Vec::<Step>::new(), FxHashMap::default(), Vec::new());
+        for (block, Description { state, stored, .. }) in states {
+            let mut homeless: Vec<Value> =
+                stored.iter().copied().filter(|&it| self.homes.slots[it].is_none()).collect();
+            homeless.sort_unstable_by_key(|&value| (Reverse(popularity[value]), value));
+            let mut last: Option<usize> = None;
+            for (depth, &value) in homeless.iter().enumerate() {
+                if depth == by_depth.len() {
+                    by_depth.push(self.new_word());
+                }
+                last = Some(*known.entry((last, value)).or_insert_with(|| {
+                    if let Some(parent) = last.map(|parent| &mut steps[parent])
+                        && std::mem::replace(&mut parent.has_child, true)
+                    {
+                        parent.block.get_or_insert_with(|| self.cold_block());
+                    }
+                    steps.push(Step { value, word: by_depth[depth], parent: last, block: None, has_child: false });
+                    steps.len() - 1
+                }));
+            }
+            let first = last.map_or(leave, |last| *steps[last].block.get_or_insert(*block));
+            if first != *block {
+                self.f.switch_to_block(*block);
+                self.jump(first, &[]);
+            }
+            let word = |value: Value| {
+                self.homes.slots[value].or_else(|| Some(by_depth[homeless.iter().position(|&it| it == value)?]))
+            };
+            let places = stored.iter().filter_map(|&value| Some((self.graph.kind(value), word(value)?.0)));
+            state.stored = places.collect();
+        }
+        steps
     }
 }

@@ -5,17 +5,17 @@
 
 use cortado_ssa::analysis::{Cfg, Loop, Loops};
 use cortado_ssa::{Block, Graph, Kind, Op, Value};
-use cranelift_codegen::ir::types::I64;
-use cranelift_codegen::ir::{self, InstBuilder, StackSlot};
+use cranelift_codegen::ir;
 use cranelift_entity::SecondaryMap;
 
-use super::{Lowering, type_of};
+use super::Lowering;
+use super::frame::Word;
 
 type Loaded = Vec<(Value, ir::Value)>;
 
 #[derive(Default)]
 pub struct Homes {
-    pub slots: SecondaryMap<Value, Option<StackSlot>>,
+    pub slots: SecondaryMap<Value, Option<Word>>,
     pub loaded: Loaded,
     at_ends: SecondaryMap<Block, Loaded>,
     /// Where the current node starts. What is loaded on its side paths is not kept.
@@ -34,15 +34,14 @@ fn is_quiet(graph: &Graph, natural: &Loop) -> bool {
 
 impl Lowering<'_> {
     pub(super) fn store_at_home(&mut self, value: Value, lowered: ir::Value) {
-        let home = self.new_slot(1);
-        self.f.ins().stack_store(I64, lowered, home, 0);
+        let home = self.new_word();
+        self.store_word(home, lowered);
         self.homes.slots[value] = Some(home);
         self.homes.loaded.push((value, lowered));
     }
 
     pub(super) fn load_from_home(&mut self, value: Value) -> Option<ir::Value> {
-        let home = self.homes.slots[value]?;
-        Some(self.f.ins().stack_load(I64, type_of(self.graph.kind(value)), home, 0))
+        self.homes.slots[value].map(|home| self.load_word(home, value))
     }
 
     pub(super) fn get_from_home(&mut self, value: Value) -> Option<ir::Value> {

@@ -9,6 +9,8 @@ mod calls;
 mod conditions;
 mod dead_loads;
 mod exits;
+mod frame;
+mod guards;
 mod homes;
 mod layout;
 mod memory;
@@ -73,11 +75,12 @@ struct Lowering<'a> {
     /// The values that are spilled around some call have a variable instead, redefined after each.
     variables: SecondaryMap<Value, Option<Variable>>,
     uses: SecondaryMap<Value, u32>,
+    frame: frame::Frame,
     roots: Roots,
     homes: homes::Homes,
     signatures: FxHashMap<Signature, ir::SigRef>,
     exits: exits::Exits,
-    out: Lowered,
+    marks: Marks,
     /// What is said of the instructions that are being added, and its location.
     mark: (Mark, SourceLoc),
     block: Block,
@@ -120,6 +123,7 @@ pub fn lower(
     let mut lowering = Lowering {
         graph,
         queries,
+        frame: frame::Frame::new(function),
         f: FunctionBuilder::new(function, &mut context),
         convention,
         blocks: SecondaryMap::new(),
@@ -131,7 +135,7 @@ pub fn lower(
         homes: homes::Homes::default(),
         signatures: FxHashMap::default(),
         exits: exits::Exits::default(),
-        out: Lowered { marks: Marks::default(), exits: Vec::new() },
+        marks: Marks::default(),
         mark: (Mark { part: Part::End(graph.entry), role: Role::Plain, frequency: 1.0 }, SourceLoc::default()),
         block: graph.entry,
         node: Value::from_u32(0),
@@ -158,10 +162,10 @@ pub fn lower(
     }
     cfg.order.iter().for_each(|&block| lowering.block(block, &cfg, &loops));
     lowering.homes.main_path = None;
-    lowering.finish_exits();
+    let exits = lowering.finish_exits();
     lowering.f.seal_all_blocks();
     lowering.f.finalize(isa.frontend_config());
-    let lowered = lowering.out;
+    let lowered = Lowered { marks: lowering.marks, exits };
     dead_loads::remove(function);
     Marks::flag_cold_blocks(function);
     lowered
@@ -327,13 +331,13 @@ impl Lowering<'_> {
     /// Says what the instructions that follow are for, and how often they run.
     fn attribute(&mut self, part: Part, frequency: f32) {
         let mark = Mark { part, role: Role::Plain, frequency };
-        self.mark = (mark, self.out.marks.add(mark));
+        self.mark = (mark, self.marks.add(mark));
         self.f.set_srcloc(self.mark.1);
     }
 
     /// Gives a role to the instructions that `emit` adds.
     fn in_role<T>(&mut self, role: Role, emit: impl FnOnce(&mut Self) -> T) -> T {
-        self.f.set_srcloc(self.out.marks.add(Mark { role, ..self.mark.0 }));
+        self.f.set_srcloc(self.marks.add(Mark { role, ..self.mark.0 }));
         let result = emit(self);
         self.f.set_srcloc(self.mark.1);
         result

@@ -6,12 +6,12 @@
 
 use cortado_ssa::analysis::{Cfg, Loops};
 use cortado_ssa::{Block, Flow, Graph, Kind, Node, Op, Value};
-use cranelift_codegen::ir::types::I64;
-use cranelift_codegen::ir::{self, InstBuilder, StackSlot, StackSlotData, StackSlotKind, UserStackMapEntry};
+use cranelift_codegen::ir;
 use cranelift_entity::{EntitySet, SecondaryMap};
 use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
 
+use super::frame::Word;
 use super::{Lowering, type_of};
 
 /// A call is seldom made if it has less than this share of its loop's iterations.
@@ -24,7 +24,7 @@ pub struct Roots {
     crossing: EntitySet<Value>,
     needs_home: EntitySet<Value>,
     /// Shared by all slow paths.
-    spare_slots: Vec<StackSlot>,
+    spare_slots: Vec<Word>,
     /// Whether the unit calls anything or loops. If not, it needs no check at its entry.
     pub is_leaf: bool,
 }
@@ -119,13 +119,9 @@ impl Roots {
 }
 
 /// The values that live across one call, each in its slot.
-pub struct Spilled(Vec<(Value, StackSlot)>);
+pub struct Spilled(Vec<(Value, Word)>);
 
 impl Lowering<'_> {
-    pub(super) fn new_slot(&mut self, words: usize) -> StackSlot {
-        self.f.create_sized_stack_slot(StackSlotData::new(StackSlotKind::ExplicitSlot, 8 * words as u32, 3))
-    }
-
     pub(super) fn define(&mut self, value: Value, lowered: ir::Value) {
         if !self.roots.crossing.contains(value) {
             self.values[value] = Some(lowered);
@@ -146,11 +142,11 @@ impl Lowering<'_> {
         let place = |value: Value| {
             let slot = self.homes.slots[value].unwrap_or_else(|| {
                 if spare == self.roots.spare_slots.len() {
-                    let slot = self.new_slot(1);
+                    let slot = self.new_word();
                     self.roots.spare_slots.push(slot);
                 }
                 let (lowered, slot) = (self.get(value), self.roots.spare_slots[spare]);
-                self.f.ins().stack_store(I64, lowered, slot, 0);
+                self.store_word(slot, lowered);
                 spare += 1;
                 slot
             });
@@ -161,7 +157,7 @@ impl Lowering<'_> {
 
     pub(super) fn attach_stack_map(&mut self, call: ir::Inst, spilled: &Spilled) {
         let references = spilled.0.iter().filter(|&&(value, _)| self.graph.kind(value) == Kind::Ref);
-        let entries = references.map(|&(_, slot)| UserStackMapEntry { ty: I64, slot, offset: 0 });
+        let entries = references.map(|&(_, slot)| self.frame.root(slot));
         self.f.func.dfg.append_user_stack_map_entries(call, entries);
     }
 
@@ -170,7 +166,7 @@ impl Lowering<'_> {
         self.forget_loaded(is_call(self.graph[self.node].op));
         for &(value, slot) in &spilled.0 {
             if let Some(variable) = self.variables[value] {
-                let lowered = self.f.ins().stack_load(I64, type_of(self.graph.kind(value)), slot, 0);
+                let lowered = self.load_word(slot, value);
                 self.f.def_var(variable, lowered);
             }
         }

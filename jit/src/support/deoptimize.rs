@@ -1,6 +1,6 @@
 //! Leaving compiled code for the interpreter.
 //!
-//! The exit's cold block stores the live values in a buffer and calls here. This rebuilds the objects that were never
+//! The exit's cold block leaves the live values in words of the frame and calls here. This rebuilds the objects that were never
 //! allocated, takes their locks, and has the interpreter finish every frame of the unit. The compiled frame waits
 //! below, holding nothing, and then returns the result.
 
@@ -20,7 +20,7 @@ use crate::queries::{class_of_id, failure_note};
 /// Where a value of a state comes from.
 #[derive(Clone, Copy)]
 pub enum Source {
-    /// A position in the buffer.
+    /// A position in [`ExitState::stored`].
     Stored(u32),
     Constant(Kind, u64),
     /// The address of a root cell.
@@ -45,8 +45,8 @@ pub struct ExitFrame {
 /// The interpreter's frames at an exit. Several guards may share one.
 #[derive(Default)]
 pub struct ExitState {
-    /// The kinds of the values in the buffer.
-    pub stored: Vec<Kind>,
+    /// The values that are in the frame, each with the number of its word.
+    pub stored: Vec<(Kind, u32)>,
     /// Each after those that it refers to.
     pub objects: Vec<VirtualObject>,
     /// The outermost first.
@@ -63,13 +63,13 @@ pub struct ExitPoint {
 
 impl ExitPoint {
     /// # Safety
-    /// `buffer` must hold the state's stored values, with no safepoint since they were stored.
-    pub unsafe fn take(&self, thread: &Thread, code: &CompiledCode, buffer: *const u64) -> Result<u64> {
+    /// `words` must hold the state's stored values, with no safepoint since they were stored.
+    pub unsafe fn take(&self, thread: &Thread, code: &CompiledCode, words: *const u64) -> Result<u64> {
         let (state, (method, at)) = (&*self.state, self.culprit);
         let frames = thread.scope(|| {
             // SAFETY: the caller's promise.
-            let read = |(index, &kind)| unsafe { Value::from_bits(thread, kind, buffer.add(index).read()) };
-            let stored: Vec<Value> = state.stored.iter().enumerate().map(read).collect();
+            let read = |&(kind, word)| unsafe { Value::from_bits(thread, kind, words.add(word as usize).read()) };
+            let stored: Vec<Value> = state.stored.iter().map(read).collect();
 
             let culprit = method.code().expect("the method has been compiled");
             if self.reason != Reason::TierChange {

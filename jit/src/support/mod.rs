@@ -6,6 +6,7 @@ mod link_site;
 pub mod routines;
 
 use cortado_runtime::arch::{ArgumentRegisters, Incoming, Returned};
+use cortado_runtime::class::Signature;
 use cortado_runtime::stack::FrameRecord;
 use cortado_runtime::{Kind, MethodRef, Thread, interp};
 pub use deoptimize::{ExitFrame, ExitPoint, ExitState, Source, VirtualObject};
@@ -46,11 +47,17 @@ use declare_routines;
 
 /// Runs a method for compiled code, which has passed it and then its arguments.
 pub unsafe extern "C" fn interpret(thread: &Thread, registers: &mut ArgumentRegisters, stack: *const u64) -> Returned {
-    let mut incoming = Incoming::new(registers, stack);
     // SAFETY: that is the convention of compiled calls.
     let result = unsafe {
-        let method = MethodRef::from_address(incoming.take(Kind::Long) as u32).unwrap_unchecked();
-        interp::call(thread, method, method.signature().parameters.iter().map(|storage| incoming.take(storage.kind())))
+        let method = MethodRef::from_address(registers.integer[0] as u32).unwrap_unchecked();
+        let Signature { parameters, is_plain, .. } = method.signature();
+        if *is_plain {
+            interp::call(thread, method, registers.integer[1..].iter().copied().take(parameters.len()))
+        } else {
+            let mut incoming = Incoming::new(registers, stack);
+            incoming.take(Kind::Long);
+            interp::call(thread, method, parameters.iter().map(|storage| incoming.take(storage.kind())))
+        }
     };
     Returned::either(result.unwrap_or(0))
 }

@@ -164,9 +164,9 @@ declare_routines! {
         Ok(jit().baseline_loop_is_hot(thread, method, InsnIndex(header)).into())
     }
 
-    fn deoptimize(thread, point: u32, values: *const u64, _unused: u64, record: &FrameRecord) {
+    fn deoptimize(thread, words: *const u64, point: u32, _unused: u64, record: &FrameRecord) {
         let code = jit().arena.code_at(record.return_address).expect("compiled code called the routine");
-        code.exits[point as usize].take(thread, code, values)
+        code.exits[point as usize].take(thread, code, words)
     }
 }
 

@@ -20,7 +20,7 @@ use machine::{FLOAT_ARGUMENTS, INTEGER_ARGUMENTS, trampoline};
 pub(crate) use machine::{count_ones, prefetch, stack_pointer};
 use smallvec::SmallVec;
 
-use crate::{Kind, Thread};
+use crate::{Kind, Storage, Thread};
 
 /// Whether other processors may see this one's loads, or its stores, out of order. If not, a plain load acquires and a
 /// plain store releases.
@@ -38,6 +38,11 @@ pub struct Interruption {
 
 fn is_floating(kind: Kind) -> bool {
     matches!(kind, Kind::Float | Kind::Double)
+}
+
+/// Whether a method and then these parameters all go in general registers.
+pub(crate) fn is_plain_call(parameters: &[Storage]) -> bool {
+    parameters.len() < INTEGER_ARGUMENTS && !parameters.iter().any(|storage| is_floating(storage.kind()))
 }
 
 /// The registers that carry arguments.
@@ -97,6 +102,13 @@ pub struct Outgoing {
 }
 
 impl Outgoing {
+    /// Fills all the general registers, and no others.
+    #[inline(always)]
+    pub(crate) fn plain(argument: impl FnMut(usize) -> u64) -> Self {
+        let registers = ArgumentRegisters { integer: std::array::from_fn(argument), ..Default::default() };
+        Self { registers, ..Self::default() }
+    }
+
     #[inline]
     pub fn push(&mut self, kind: Kind, bits: u64) {
         match self.cursor.next(kind, &mut self.registers) {

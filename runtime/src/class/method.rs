@@ -16,7 +16,7 @@ use crate::interp::{self, Cell, ThreadedCode};
 use crate::link::{Entry, Resolution};
 use crate::memory::Meta;
 use crate::profile::Profile;
-use crate::{AccessFlags, ClassRef, Exception, Fault, Storage, vm};
+use crate::{AccessFlags, ClassRef, Exception, Fault, Storage, arch, vm};
 
 pub type MethodRef = Meta<Method>;
 
@@ -50,6 +50,8 @@ pub struct Signature {
     /// The receiver comes first.
     pub parameters: Box<[Storage]>,
     pub result: Option<Storage>,
+    /// Whether compiled code gets every argument in a general register, which is quick to arrange.
+    pub is_plain: bool,
 }
 
 /// What a method gains when it is first called.
@@ -190,8 +192,10 @@ impl Method {
         self.signature.get_or_init(|| {
             let receiver = (!self.is_static()).then_some(Storage::Ref);
             let declared = descriptor::parameters(self.descriptor()).filter_map(Storage::from_descriptor);
+            let parameters: Box<[Storage]> = receiver.into_iter().chain(declared).collect();
             Box::new(Signature {
-                parameters: receiver.into_iter().chain(declared).collect(),
+                is_plain: arch::is_plain_call(&parameters),
+                parameters,
                 result: Storage::from_descriptor(descriptor::result(self.descriptor())),
             })
         })

@@ -232,7 +232,7 @@ pub unsafe fn replace_frame(fp: Fp, thread: &Thread, finish: impl FnOnce() -> Re
 
 #[inline(always)]
 unsafe fn arguments(fp: Fp) -> impl Iterator<Item = u64> {
-    // SAFETY: consumers take no more than the method's parameters.
+    // SAFETY: the stack has room for any frame, and consumers use no more than the method's parameters.
     (0..).map(move |reg| unsafe { fp.get(reg) })
 }
 
