@@ -73,6 +73,7 @@ fn make_compiler(options: &Options) -> Result<Option<&'static Jit>, cortado_jit:
         commands: options.compile_commands.clone(),
         fatal_errors: debugging.fatal_compile_errors,
         verify_ir: debugging.verify_ir,
+        assume_backlog: debugging.assume_backlog,
         deoptimize_at_every_guard: debugging.deoptimize_at_every_guard,
         compile_limit: debugging.compile_limit,
         print_ir: debugging.print_ir,

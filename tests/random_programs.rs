@@ -15,8 +15,14 @@ use support::Program;
 const SAMPLE: Range<u64> = 0..10;
 /// How many programs share one run of `javac` and of each VM.
 const BATCH: u64 = 50;
-const CONFIGURATIONS: [&str; 5] =
-    ["-Xint", "-Xbatch", "-Xcomp", "-Xbatch -XX:+DeoptimizeAtEveryGuard", "-Xbatch -XX:CollectEvery=64k"];
+const CONFIGURATIONS: [&str; 6] = [
+    "-Xint",
+    "-Xbatch",
+    "-Xcomp",
+    "-Xbatch -XX:+DeoptimizeAtEveryGuard",
+    "-Xbatch -XX:CollectEvery=64k",
+    "-Xbatch -XX:+AssumeBacklog",
+];
 
 fn seeds() -> Range<u64> {
     let Ok(text) = env::var("CORTADO_SEEDS") else { return SAMPLE };

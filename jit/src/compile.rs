@@ -11,7 +11,7 @@ use cranelift_codegen::isa::unwind::UnwindInst;
 use cranelift_codegen::settings::{self, Configurable};
 
 use crate::arch::REGISTERS_IN_CLASS;
-use crate::build::{self, Plan};
+use crate::build::{self, Built, Plan};
 use crate::code::{CallSite, CompiledCode, Placement};
 use crate::machine_code::{Call, MachineCode, Role};
 use crate::queries::{Queries, method_of_id};
@@ -30,7 +30,23 @@ pub enum CompileError {
     Install(#[from] Box<cranelift_module::ModuleError>),
 }
 
-pub fn host_isa(options: &Options) -> OwnedTargetIsa {
+/// Cranelift, with the memory that it keeps from one compilation to the next.
+pub struct Backend {
+    isa: OwnedTargetIsa,
+    context: Context,
+}
+
+impl Backend {
+    pub fn new(options: &Options) -> Self {
+        Self { isa: host_isa(options), context: Context::new() }
+    }
+
+    pub fn release_memory(&mut self) {
+        self.context = Context::new();
+    }
+}
+
+fn host_isa(options: &Options) -> OwnedTargetIsa {
     let mut flags = settings::builder();
     let settings = [
         ("opt_level", "none"),
@@ -49,14 +65,20 @@ impl Jit {
     pub(crate) fn compile(
         &'static self,
         thread: &Thread,
-        isa: &OwnedTargetIsa,
-        plan: Plan,
+        Backend { isa, context }: &mut Backend,
+        mut plan: Plan,
         speculates: bool,
     ) -> Result<&'static CompiledCode, CompileError> {
         let queries = Queries::new(thread, speculates);
         queries.depend_on(plan.method.class);
-        let (mut graph, link_sites) = build::build(plan, &queries);
-        let mut context = Context::new();
+        let mut built = build::build(plan, &queries);
+        // There would be nothing to gain from compiling it again.
+        if plan.is_provisional && !built.is_over_budget {
+            plan.is_provisional = false;
+            built = build::build(plan, &queries);
+        }
+        let Built { mut graph, link_sites, .. } = built;
+        context.clear();
         let generated = self.optimize(&mut graph, plan, &queries).and_then(|()| {
             let lowered =
                 lower::lower(&graph, plan, &queries, &**isa, &mut context.func, self.options.deoptimize_at_every_guard);

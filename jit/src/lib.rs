@@ -47,6 +47,8 @@ pub struct Options {
     pub verify_ir: bool,
     /// Make each guard of optimised code fail when it is first reached.
     pub deoptimize_at_every_guard: bool,
+    /// Compile as if many jobs were waiting.
+    pub assume_backlog: bool,
     /// Do only this many compilations.
     pub compile_limit: Option<usize>,
     /// Print the IR after each pass, for the units whose name contains this.

@@ -2,6 +2,8 @@
 //!
 //! The lowering speaks through Cranelift's source locations: each is the number of a [`Mark`].
 
+#![cfg_attr(not(target_arch = "x86_64"), allow(dead_code, reason = "only polishing reads all of it"))]
+
 use std::ops::Range;
 
 use cortado_ssa::{Block, Site, Value};

@@ -2,7 +2,8 @@
 //!
 //! A method's *heat* is its loop iterations plus ten for each call. Counters call in here when they come due; the tier
 //! is chosen again when a compiler thread takes the job, so a method that has grown hot while it waited skips the
-//! baseline.
+//! baseline. While many jobs wait, a large method first gets *provisional* optimised code, which is several times
+//! quicker to make. Most of its speculations that are going to fail do so then, and cheaply.
 
 use std::sync::atomic::Ordering;
 
@@ -22,6 +23,8 @@ use crate::code::CompiledCode;
 const CALL_HEAT: u64 = 10;
 const BASELINE_HEAT: u64 = 10_000;
 const OPTIMIZED_HEAT: u64 = 50_000;
+/// The further heat at which provisional code is replaced.
+const UPGRADE_HEAT: u64 = 300_000;
 /// The further heat that a method needs after a deoptimisation, so that its profile can catch up.
 const REPROFILING_HEAT: u64 = 8_000;
 /// The counts between two looks at a method, and at a loop.
@@ -44,11 +47,17 @@ struct DoorState {
     /// The lowest tier that the compiler has failed at.
     failed: Option<Tier>,
     is_queued: bool,
+    /// The heat from which provisional code is not good enough.
+    upgrade_heat: u64,
 }
 
 impl DoorState {
     fn best(&self) -> Option<&'static CompiledCode> {
         self.optimized.or(self.baseline)
+    }
+
+    fn is_provisional(&self) -> bool {
+        self.optimized.is_some_and(|code| code.plan.is_provisional)
     }
 
     fn tier(&self) -> Tier {
@@ -116,9 +125,10 @@ impl Jit {
     /// The tier that a door deserves now, if that is better than what it has.
     fn wanted_tier(&self, policy: &mut Policy, door @ (method, header): Door) -> Option<Tier> {
         let retry_heat = policy.setbacks.get(&method).map_or(0, |setbacks| setbacks.retry_heat);
-        let deserved = match heat(method) {
+        let heat = heat(method);
+        let deserved = match heat {
             _ if self.options.excludes(method) || method.hints().contains(Hints::INTERPRETED) => Tier::Interpreter,
-            heat if heat >= OPTIMIZED_HEAT.max(retry_heat) && !self.options.baseline_only => Tier::Optimized,
+            _ if heat >= OPTIMIZED_HEAT.max(retry_heat) && !self.options.baseline_only => Tier::Optimized,
             // Optimised code is about to come back, and the interpreter keeps the profile as well.
             _ if retry_heat > 0 && header.is_some() => Tier::Interpreter,
             BASELINE_HEAT.. => Tier::Baseline,
@@ -129,7 +139,10 @@ impl Jit {
         let tiers = [Tier::Optimized, Tier::Baseline]
             .into_iter()
             .filter(|&tier| state.failed.is_none_or(|failed| tier < failed));
-        { tiers }.find(|&tier| tier <= deserved).filter(|&tier| tier > state.tier())
+        let is_outgrown = state.is_provisional() && heat >= state.upgrade_heat;
+        { tiers }
+            .find(|&tier| tier <= deserved)
+            .filter(|&tier| tier > state.tier() || (tier == state.tier() && is_outgrown))
     }
 
     fn request(&'static self, thread: &Thread, door: Door) {
@@ -141,8 +154,9 @@ impl Jit {
             policy.put_off += 1;
             return;
         }
-        if !std::mem::replace(&mut policy.doors.entry(door).or_default().is_queued, true) {
-            self.enqueue(door);
+        let state = policy.doors.entry(door).or_default();
+        if !std::mem::replace(&mut state.is_queued, true) {
+            self.enqueue(door, state.is_provisional());
         }
         drop(policy);
         if waits {
@@ -199,9 +213,16 @@ impl Jit {
         Some(code.entry())
     }
 
-    /// Whether baseline code should hand its frame to the interpreter, which will enter optimised code at once.
-    pub(crate) fn baseline_loop_is_hot(&'static self, thread: &Thread, method: MethodRef, header: InsnIndex) -> bool {
-        let is_ready = self.loop_is_hot(thread, method, header).is_some_and(|code| code.plan.tier == Tier::Optimized);
+    /// Whether code that counts should hand its frame to the interpreter, which will enter better, optimised code at once.
+    pub(crate) fn compiled_loop_is_hot(
+        &'static self,
+        thread: &Thread,
+        running: Plan,
+        method: MethodRef,
+        header: InsnIndex,
+    ) -> bool {
+        let is_better = |code: &CompiledCode| code.plan.tier == Tier::Optimized && code.plan.rank() > running.rank();
+        let is_ready = self.loop_is_hot(thread, method, header).is_some_and(is_better);
         if is_ready {
             counter((method, Some(header))).due.set(0);
         }
@@ -215,19 +236,21 @@ impl Jit {
     }
 
     /// What to compile for a door that has been taken off the queue, and whether to speculate.
-    pub(crate) fn plan(&self, door @ (method, osr): Door) -> Option<(Plan, bool)> {
+    pub(crate) fn plan(&self, door @ (method, osr): Door, has_backlog: bool) -> Option<(Plan, bool)> {
         let mut policy = self.policy.lock();
         let tier = self.wanted_tier(&mut policy, door)?;
         let speculates =
             policy.setbacks.get(&method).is_none_or(|setbacks| setbacks.deoptimizations < MAX_DEOPTIMIZATIONS);
-        Some((Plan { method, tier, osr, profiles: tier == Tier::Baseline && !self.options.baseline_only }, speculates))
+        let profiles = tier == Tier::Baseline && !self.options.baseline_only;
+        let is_provisional = tier == Tier::Optimized && has_backlog && !policy.doors[&door].is_provisional();
+        Some((Plan { method, tier, osr, profiles, is_provisional }, speculates))
     }
 
     /// Ends a door's time in the queue, with its new code or the tier that could not be compiled.
     pub(crate) fn finish(&self, door: Door, outcome: Option<Result<&'static CompiledCode, Tier>>) {
         let mut policy = self.policy.lock();
         let state = policy.doors.entry(door).or_default();
-        state.is_queued = false;
+        (state.is_queued, state.upgrade_heat) = (false, heat(door.0) + UPGRADE_HEAT);
         outcome.and_then(Result::ok).inspect(|code| code.was_installed.store(true, Ordering::Release));
         match outcome {
             Some(Ok(code)) if code.plan.tier == Tier::Optimized => state.optimized = Some(code),

@@ -5,13 +5,17 @@ use std::time::Instant;
 
 use cortado_runtime::events::Event;
 use cortado_runtime::{ClassRef, Thread, fatal, vm};
-use cranelift_codegen::isa::OwnedTargetIsa;
 use parking_lot::{Condvar, Mutex};
 
+use crate::Jit;
+use crate::compile::Backend;
 use crate::policy::{self, Door};
-use crate::{Jit, compile};
 
 const MAX_THREADS: usize = 4;
+/// With this many jobs waiting, it is better to be quick than thorough.
+const BACKLOG: usize = 4;
+/// How many times busier a method that has provisional code must be than one that has none, to go first.
+const UPGRADE_HANDICAP: u64 = 16;
 /// Inlining recurses.
 const STACK_SIZE: usize = 8 << 20;
 
@@ -23,13 +27,24 @@ pub struct Queue {
 
 #[derive(Default)]
 struct State {
-    /// Each with its method's heat when it was last looked at.
-    jobs: Vec<(Door, u64)>,
+    jobs: Vec<Job>,
     threads: usize,
     idle: usize,
 }
 
+struct Job {
+    door: Door,
+    /// Whether the door has provisional code.
+    is_upgrade: bool,
+    /// The method's heat when it was last looked at.
+    seen: u64,
+}
+
 impl Queue {
+    fn waiting(&self) -> usize {
+        self.state.lock().jobs.len()
+    }
+
     fn wait_for_job(&self) {
         let mut state = self.state.lock();
         state.idle += 1;
@@ -38,27 +53,27 @@ impl Queue {
     }
 
     pub fn forget(&self, is_unloaded: &dyn Fn(ClassRef) -> bool) {
-        self.state.lock().jobs.retain(|((method, _), _)| !is_unloaded(method.class));
+        self.state.lock().jobs.retain(|job| !is_unloaded(job.door.0.class));
     }
 
     /// The job whose method has been the busiest since the last one was taken. The thread must be running.
     fn take(&self) -> Option<Door> {
         let mut state = self.state.lock();
         let mut busiest = (0, 0);
-        for (index, ((method, _), seen)) in state.jobs.iter_mut().enumerate() {
+        for (index, Job { door: (method, _), is_upgrade, seen }) in state.jobs.iter_mut().enumerate() {
             let heat = policy::heat(*method);
-            busiest = busiest.max((heat.saturating_sub(*seen), index));
+            busiest = busiest.max((heat.saturating_sub(*seen) / if *is_upgrade { UPGRADE_HANDICAP } else { 1 }, index));
             // Old activity counts for less each time, and is never quite forgotten.
             *seen = seen.midpoint(heat);
         }
-        (!state.jobs.is_empty()).then(|| state.jobs.swap_remove(busiest.1).0)
+        (!state.jobs.is_empty()).then(|| state.jobs.swap_remove(busiest.1).door)
     }
 }
 
 impl Jit {
-    pub(crate) fn enqueue(&'static self, door: Door) {
+    pub(crate) fn enqueue(&'static self, door: Door, is_upgrade: bool) {
         let mut state = self.queue.state.lock();
-        state.jobs.push((door, 0));
+        state.jobs.push(Job { door, is_upgrade, seen: 0 });
         // One core is left to the program.
         let wanted = || (vm().processors() - 1).clamp(1, MAX_THREADS);
         if state.idle == 0 && (state.threads == 0 || state.jobs.len() == 8 * state.threads && state.threads < wanted())
@@ -76,18 +91,22 @@ impl Jit {
     }
 
     fn work(&'static self, thread: &Thread) {
-        let isa = compile::host_isa(&self.options);
+        let mut backend = Backend::new(&self.options);
         loop {
+            if self.queue.waiting() == 0 {
+                backend.release_memory();
+            }
             self.queue.wait_for_job();
             if let Some((door, pin)) = thread.in_vm(|| self.queue.take().map(|door| (door, door.0.class.pin()))) {
-                self.run_job(thread, &isa, door);
+                self.run_job(thread, &mut backend, door);
                 thread.in_vm(|| drop(pin));
             }
         }
     }
 
-    fn run_job(&'static self, thread: &Thread, isa: &OwnedTargetIsa, door: Door) {
-        let outcome = self.plan(door).map(|(plan, speculates)| {
+    fn run_job(&'static self, thread: &Thread, backend: &mut Backend, door: Door) {
+        let has_backlog = self.options.assume_backlog || self.queue.waiting() >= BACKLOG;
+        let outcome = self.plan(door, has_backlog).map(|(plan, speculates)| {
             if self
                 .options
                 .compile_limit
@@ -96,9 +115,9 @@ impl Jit {
                 return Err(plan.tier);
             }
             let (began, unit) = (Instant::now(), plan.unit());
-            match self.compile(thread, isa, plan, speculates) {
+            match self.compile(thread, backend, plan, speculates) {
                 Ok(code) => {
-                    let (code_size, unresolved_sites) = (code.placement.size, code.link_sites.len());
+                    let (unit, code_size, unresolved_sites) = (code.unit(), code.placement.size, code.link_sites.len());
                     *self.time_spent.lock() += began.elapsed();
                     vm().events.emit(Event::Compiled { unit, code_size, unresolved_sites, time: began.elapsed() });
                     Ok(code)

@@ -33,6 +33,8 @@ pub struct Unit {
     pub tier: Tier,
     /// For on-stack replacement, the bytecode offset of the loop.
     pub osr: Option<u16>,
+    /// Whether it is optimised code that inlines little, and is to be replaced if it stays busy.
+    pub is_provisional: bool,
 }
 
 pub enum Event<'a> {
@@ -115,7 +117,8 @@ impl Display for Location {
 impl Display for Unit {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{} {}", self.tier, self.method)?;
-        self.osr.map_or(Ok(()), |offset| write!(f, " osr@{offset}"))
+        self.osr.map_or(Ok(()), |offset| write!(f, " osr@{offset}"))?;
+        f.write_str(if self.is_provisional { " provisional" } else { "" })
     }
 }
 

@@ -143,6 +143,7 @@ pub struct Debugging {
     pub fatal_compile_errors: bool,
     pub verify_ir: bool,
     pub deoptimize_at_every_guard: bool,
+    pub assume_backlog: bool,
     /// Compile only this many methods.
     pub compile_limit: Option<usize>,
     /// Print the IR of the methods whose name contains this.

@@ -214,6 +214,8 @@ const DEBUGGING: &[Declaration] = &[
         Toggle(|s, on| s.options.debugging.fatal_compile_errors = on)),
     option("VerifyIR", "check the IR after each pass",
         Toggle(|s, on| s.options.debugging.verify_ir = on)),
+    option("AssumeBacklog", "compile as if many methods were waiting",
+        Toggle(|s, on| s.options.debugging.assume_backlog = on)),
     option("DeoptimizeAtEveryGuard", "let every speculation fail",
         Toggle(|s, on| s.options.debugging.deoptimize_at_every_guard = on)),
     option("-XX:CompileLimit=", "compile only the first N methods",

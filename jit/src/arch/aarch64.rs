@@ -10,6 +10,7 @@ use cortado_runtime::arch::ArgumentRegisters;
 use cortado_runtime::thread::offsets;
 
 use super::REGISTERS_IN_CLASS;
+use crate::machine_code::MachineCode;
 use crate::support;
 
 /// Every processor has NEON, and nothing wider is used.
@@ -19,6 +20,11 @@ macro_rules! with_widest_vectors {
     };
 }
 pub(crate) use with_widest_vectors;
+
+/// Cranelift's code runs as it is.
+pub fn polish(code: MachineCode) -> MachineCode {
+    code
+}
 
 fn membarrier(command: c_int) -> io::Result<()> {
     // SAFETY: the call changes no memory.

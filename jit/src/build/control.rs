@@ -245,7 +245,7 @@ impl Builder<'_> {
 
     pub(super) fn loop_header(&mut self, scope: &mut Scope, path: Path) -> Path {
         self.out.add(Op::Poll { entry: false }, &[], None);
-        if !self.plan.profiles {
+        if !self.counts(scope) {
             return path;
         }
         let (due, rest) = self.tick(Path { state: None, ..path }, scope.code.profile().address(scope.at));

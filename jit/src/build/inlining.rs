@@ -14,13 +14,13 @@ use crate::remarks::Refusal;
 
 /// No more than the call itself would take.
 const TRIVIAL_SIZE: usize = 8;
-const BASELINE_SIZE: usize = 16;
-const BASELINE_DEPTH: u32 = 3;
+const BASELINE_SIZE: usize = 10;
+const BASELINE_DEPTH: u32 = 2;
 const WARM_SIZE: usize = 24;
 const HOT_SIZE: usize = 160;
 const RECURSIVE_SIZE: usize = 48;
 /// A method whose own optimised code has more bytes than this gains little from being copied, and takes long to.
-const COMPILED_SIZE: usize = 5000;
+const COMPILED_SIZE: usize = 3000;
 const MAX_DEPTH: u32 = 14;
 /// Calls for each entry to the unit.
 const WARM_FREQUENCY: f32 = 0.005;
@@ -29,14 +29,18 @@ const HOT_FREQUENCY: f32 = 0.08;
 const HOT_BUDGET: usize = 1500;
 const SMALL_BUDGET: usize = 3000;
 const FORCED_BUDGET: usize = 12_000;
+/// Provisional code gets this part of each but the last.
+const PROVISIONAL_SHARE: usize = 6;
 /// Keeps the frames that one deoptimisation rebuilds within the room that the interpreter's stack has for them.
 const MAX_REGISTERS: u16 = 256;
 const MAX_FRAMES: usize = 120;
 
 impl Builder<'_> {
-    pub(super) fn should_inline(&self, scope: &Scope, path: &Path, method: MethodRef, args: &[Value]) -> bool {
-        let note = |refusal| self.queries.refusals.borrow_mut().note(self.out.site, method_id(method), refusal);
-        self.refusal(scope, path, method, args).map(note).is_none()
+    pub(super) fn should_inline(&mut self, scope: &Scope, path: &Path, method: MethodRef, args: &[Value]) -> bool {
+        let Some(refusal) = self.refusal(scope, path, method, args) else { return true };
+        self.is_over_budget |= refusal == Refusal::OverBudget;
+        self.queries.refusals.borrow_mut().note(self.out.site, method_id(method), refusal);
+        false
     }
 
     fn refusal(&self, scope: &Scope, path: &Path, method: MethodRef, args: &[Value]) -> Option<Refusal> {
@@ -56,11 +60,17 @@ impl Builder<'_> {
         let (size, depth) = (code.register.insns.len(), scope.caller.as_ref().map_or(0, |caller| caller.depth));
         let recursions = graph.call_chain(self.out.site).filter(|site| site.method == method_id(method)).count();
         let used = graph.nodes.len() - self.budget_start;
-        let within = |budget: usize| (used >= budget).then_some(Refusal::OverBudget);
+        let share = if self.plan.is_provisional && !is_free(method) { PROVISIONAL_SHARE } else { 1 };
+        let within = |budget: usize| (used >= budget / share).then_some(Refusal::OverBudget);
+        let frequency = self.frequency(path);
         if !self.optimizes() {
             let is_simple = || code.register.handlers.is_empty() && !code.register.insns.contains(&Insn::LoopHeader);
             let fits = size <= BASELINE_SIZE && depth < BASELINE_DEPTH && recursions == 0 && is_simple();
-            return if fits { within(SMALL_BUDGET) } else { Some(Refusal::TooLarge { size, limit: BASELINE_SIZE }) };
+            return match fits {
+                true if frequency < HOT_FREQUENCY => Some(Refusal::Rare),
+                true => within(SMALL_BUDGET),
+                false => Some(Refusal::TooLarge { size, limit: BASELINE_SIZE }),
+            };
         }
         if graph.call_chain(self.out.site).count() >= MAX_FRAMES {
             return Some(Refusal::TooDeep);
@@ -75,7 +85,6 @@ impl Builder<'_> {
                 && matches!(graph[arg].op, Op::New(_) | Op::NewArray(_) | Op::Box(_) | Op::Object(_))
         };
         let bonus = if args.iter().any(is_telling) { 2 } else { 1 };
-        let frequency = self.frequency(path);
         match size {
             _ if depth >= MAX_DEPTH * bonus as u32 => Some(Refusal::TooDeep),
             _ if recursions > 0 && bonus == 1 => {

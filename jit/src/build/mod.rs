@@ -43,14 +43,36 @@ pub struct Plan {
     pub osr: Option<InsnIndex>,
     /// Whether the code keeps the profile up, for a later tier.
     pub profiles: bool,
+    /// Whether optimised code inlines little, so as to be ready soon, and goes on counting its own calls and loops.
+    pub is_provisional: bool,
 }
 
-/// Returns the graph, and the cells of its unresolved sites.
-pub fn build(plan: Plan, queries: &Queries) -> (Graph, Vec<MetaBox<LinkSite>>) {
+impl Plan {
+    /// Orders the codes for one method from the worst to the best.
+    pub fn rank(self) -> (Tier, bool) {
+        (self.tier, !self.is_provisional)
+    }
+}
+
+pub struct Built {
+    pub graph: Graph,
+    /// The cells of the unresolved sites.
+    pub link_sites: Vec<MetaBox<LinkSite>>,
+    /// Whether a call was left for no other reason than that the unit had grown too large.
+    pub is_over_budget: bool,
+}
+
+pub fn build(plan: Plan, queries: &Queries) -> Built {
     let code = plan.method.get().code().expect("a method is compiled only after its first call");
     let mut graph = Graph::new(method_id(plan.method), code.register.result);
-    let mut builder =
-        Builder { out: Simplifier::new(&mut graph, queries), queries, plan, link_sites: Vec::new(), budget_start: 0 };
+    let mut builder = Builder {
+        out: Simplifier::new(&mut graph, queries),
+        queries,
+        plan,
+        link_sites: Vec::new(),
+        budget_start: 0,
+        is_over_budget: false,
+    };
     let mut scope = Scope::new(plan.method, code, plan.osr, plan.tier == Tier::Optimized);
     let path = builder.start(&scope);
     builder.translate(&mut scope, path);
@@ -58,8 +80,8 @@ pub fn build(plan: Plan, queries: &Queries) -> (Graph, Vec<MetaBox<LinkSite>>) {
         builder.out.graph[path.block].end =
             End { flow: Flow::Return, args: value.into_iter().collect(), ..End::default() };
     }
-    let link_sites = builder.link_sites;
-    (graph, link_sites)
+    let Builder { link_sites, is_over_budget, .. } = builder;
+    Built { graph, link_sites, is_over_budget }
 }
 
 struct Builder<'a> {
@@ -69,6 +91,7 @@ struct Builder<'a> {
     link_sites: Vec<MetaBox<LinkSite>>,
     /// The number of nodes from which the budget for inlining counts.
     budget_start: usize,
+    is_over_budget: bool,
 }
 
 /// A point that control can reach: the end of a block that is still open.
@@ -160,6 +183,11 @@ impl Builder<'_> {
         self.plan.tier == Tier::Optimized
     }
 
+    /// Whether the scope's calls and iterations are counted, so that better code can follow.
+    fn counts(&self, scope: &Scope) -> bool {
+        self.plan.profiles || (self.plan.is_provisional && scope.caller.is_none())
+    }
+
     /// The entry block: the arguments, or an interpreted frame's live registers.
     fn start(&mut self, scope: &Scope) -> Path {
         let (entry, register) = (self.out.graph.entry, &scope.code.register);
@@ -180,7 +208,7 @@ impl Builder<'_> {
             path.set(parameter.reg, self.out.graph.add_param(entry, parameter.kind, ty));
         }
         self.out.add(Op::Poll { entry: true }, &[], None);
-        if self.plan.profiles {
+        if self.counts(scope) {
             let counter = scope.code.profile().invocations_address();
             let (due, rest) = self.tick(path, counter);
             let method = self.address(scope.method.address());

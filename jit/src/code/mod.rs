@@ -43,7 +43,7 @@ pub struct CompiledCode {
 impl Plan {
     pub fn unit(self) -> Unit {
         let osr = self.osr.zip(self.method.code()).map(|(header, code)| code.bytecode_offset(header));
-        Unit { method: self.method, tier: self.tier, osr }
+        Unit { method: self.method, tier: self.tier, osr, is_provisional: self.is_provisional }
     }
 }
 

@@ -12,10 +12,15 @@ use cortado_runtime::stack::FrameRecord;
 use cortado_runtime::{ClassRef, Exception, Fault, Local, MethodRef, Result, Storage, Thread};
 
 use super::{LinkSite, declare_routines, leaves};
+use crate::code::CompiledCode;
 use crate::jit;
 
 fn bits(object: Local) -> u64 {
     cortado_runtime::Value::from(object).to_bits()
+}
+
+fn caller(record: &FrameRecord) -> &'static CompiledCode {
+    jit().arena.code_at(record.return_address).expect("compiled code called the routine")
 }
 
 /// The method and instruction that called the routine.
@@ -37,7 +42,7 @@ fn raise<T>(thread: &Thread, outcome: Result<T, Fault>) -> Result<T> {
 declare_routines! {
     /// A check that is left to a fault is slow to fail, so its code is retired, and the next has a branch there.
     fn throw_null_pointer(thread, _object: u64, _null: u64, _unused: u64, record: &FrameRecord) {
-        let code = jit().arena.code_at(record.return_address).expect("compiled code called the routine");
+        let code = caller(record);
         let (_, method, at) = current_position(thread);
         if !code.null_checks.is_empty() && method.profile().notes(at) & Profile::THREW == 0 {
             method.profile().note(at, Profile::THREW);
@@ -160,12 +165,12 @@ declare_routines! {
     }
 
     /// Says whether better code is ready for the loop.
-    fn iterations_due(thread, method: MethodRef, header: u32) {
-        Ok(jit().baseline_loop_is_hot(thread, method, InsnIndex(header)).into())
+    fn iterations_due(thread, method: MethodRef, header: u32, _unused: u64, record: &FrameRecord) {
+        Ok(jit().compiled_loop_is_hot(thread, caller(record).plan, method, InsnIndex(header)).into())
     }
 
     fn deoptimize(thread, words: *const u64, point: u32, _unused: u64, record: &FrameRecord) {
-        let code = jit().arena.code_at(record.return_address).expect("compiled code called the routine");
+        let code = caller(record);
         code.exits[point as usize].take(thread, code, words)
     }
 }

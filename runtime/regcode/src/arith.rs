@@ -216,7 +216,7 @@ operations! {
     DSub(a: f64, b: f64) -> f64 = a - b;
     DMul(a: f64, b: f64) -> f64 = a * b;
     DDiv(a: f64, b: f64) -> f64 = a / b;
-    DRem(a: f64, b: f64) -> f64 = a % b;
+    DRem(a: f64, b: f64) -> f64 = remainder(a, b);
     DCmpL(a: f64, b: f64) -> i32 = a.partial_cmp(&b).map_or(-1, |order| order as i32);
     DCmpG(a: f64, b: f64) -> i32 = a.partial_cmp(&b).map_or(1, |order| order as i32);
     Pow(a: f64, b: f64) -> f64 as "Math"."pow" = pow(a, b);
@@ -345,6 +345,13 @@ impl Condition {
     }
 }
 
+/// Languages that have only `double`s mostly take remainders of whole numbers, for which `fmod` is slow.
+fn remainder(dividend: f64, divisor: f64) -> f64 {
+    let (whole, by) = (dividend.abs() as i64, divisor.abs() as i64);
+    let is_exact = whole as f64 == dividend.abs() && by as f64 == divisor.abs() && whole.max(by) < i64::MAX;
+    if is_exact && by != 0 { ((whole % by) as f64).copysign(dividend) } else { dividend % divisor }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -358,6 +365,12 @@ mod tests {
         assert_eq!(LRotl.eval([1, (-1).encode()]), 1 << 63);
         assert_eq!(LMulHigh.eval([(-1i64).encode(), 1]), u64::MAX);
         assert_eq!(DRem.eval([(-5.5f64).encode(), 2f64.encode()]), (-1.5f64).encode());
+        let edges = [0.0, 1.0, 3.0, 6.0, 0.5, 2f64.powi(53) + 2.0, 2f64.powi(62), 2f64.powi(63), 1e300, f64::INFINITY];
+        let edges = || edges.into_iter().flat_map(|edge| [edge, -edge]);
+        for (a, b) in edges().flat_map(|a| edges().map(move |b| (a, b))) {
+            let (found, wanted) = (remainder(a, b), a % b);
+            assert!(found.to_bits() == wanted.to_bits() || (found.is_nan() && wanted.is_nan()), "{a} % {b}");
+        }
         assert_eq!([DCmpL, DCmpG].map(|op| op.eval([f64::NAN.encode(), 0])), [(-1).encode(), 1]);
         assert!(f64::decode(Pow.eval([(-1f64).encode(), f64::INFINITY.encode()])).is_nan());
         assert_eq!([f64::NAN, 1e30].map(|number| D2I.eval([number.encode()])), [0, i32::MAX.encode()]);
