@@ -14,6 +14,12 @@ use crate::options::{Log, Mode, Options, Stream};
 
 /// Returns only if the VM cannot be started.
 pub fn run(options: Options) -> ExitCode {
+    if options.debugging.print_touched_methods {
+        launch::before_exit(Box::new(|_, status| {
+            Stream::Stderr.print(&cortado_classlib::touched_methods());
+            status
+        }));
+    }
     report(start(options, |_, _| {}));
     ExitCode::FAILURE
 }

@@ -38,9 +38,10 @@ fn run_phases(thread: &Thread) -> Result<bool> {
     initialize_all(thread, dialect().early_classes)?;
     let (print_to_stderr, print_stack_trace) = (true.into(), false.into());
     let resolve_modules = || thread.call_static(SYSTEM, "initPhase2", "(ZZ)I", &[print_to_stderr, print_stack_trace]);
-    if !snapshot::around(thread, || Ok(resolve_modules()?.int() == 0))? {
+    if !snapshot::modules::around(thread, || Ok(resolve_modules()?.int() == 0))? {
         return Ok(false);
     }
+    snapshot::classes::write_if_absent();
     // A program sees the same identity hashes with and without the snapshot.
     thread.seed_hashes(HASH_SEED);
     thread.call_static(SYSTEM, "initPhase3", "()V", &[])?;

@@ -43,6 +43,10 @@ impl BootPath {
         Self(entries)
     }
 
+    pub fn has_entries_for(&self, module: Option<&str>) -> bool {
+        self.0.iter().any(|entry| entry.module.as_deref() == module)
+    }
+
     /// A file of a module, or of the unnamed one, and the folder or jar that has it.
     pub fn find(&self, module: Option<&str>, file: &str) -> Option<(Vec<u8>, &Path)> {
         let mut entries = self.0.iter().filter(|entry| entry.module.as_deref() == module);

@@ -8,6 +8,7 @@
 
 use std::fs::File;
 use std::io;
+use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
@@ -119,13 +120,18 @@ impl JImage {
         self.resource(module, path.as_ref().iter().copied()).map_err(|problem| self.error(problem))
     }
 
-    /// As [`find`](Self::find), but a copy. Touching the mapping would make 64 KB resident for each small resource.
-    pub fn read(&self, module: &str, path: impl AsRef<[u8]>) -> Result<Option<Bytes>, ImageError> {
-        let found = self.find(module, path)?;
-        let (Some(mapped), Some(file)) = (&found, &self.file) else { return Ok(found) };
-        let (mut copy, offset) = (vec![0; mapped.len()], mapped.as_ptr().addr() - self.whole.as_ptr().addr());
-        file.read_exact_at(&mut copy, offset as u64).map_err(|error| self.error(error.into()))?;
-        Ok(Some(copy.into()))
+    /// Where in the file a resource lies.
+    pub fn place_of(&self, module: &str, path: impl AsRef<[u8]>) -> Result<Option<Range<usize>>, ImageError> {
+        let start_of = |resource: &Bytes| resource.as_ptr().addr() - self.whole.as_ptr().addr();
+        Ok(self.find(module, path)?.map(|resource| start_of(&resource)..start_of(&resource) + resource.len()))
+    }
+
+    /// A copy of a part of the file. Touching the mapping would make 64 KB resident for each small resource.
+    pub fn read(&self, place: Range<usize>) -> Result<Bytes, ImageError> {
+        let Some(file) = &self.file else { return Ok(self.whole.slice(place)) };
+        let mut copy = vec![0; place.len()];
+        file.read_exact_at(&mut copy, place.start as u64).map_err(|error| self.error(error.into()))?;
+        Ok(copy.into())
     }
 
     /// The module that holds the classes of `package`, written as `java/lang` or `java.lang`.
@@ -265,7 +271,8 @@ mod tests {
         ] {
             let (found, class) = image.find_class(name).unwrap().unwrap();
             assert_eq!((found, &class[..4]), (module, &[0xCA, 0xFE, 0xBA, 0xBE][..]));
-            assert_eq!(image.read(module, format!("{name}.class")).unwrap(), Some(class));
+            let place = image.place_of(module, format!("{name}.class")).unwrap().unwrap();
+            assert_eq!(image.read(place).unwrap(), class);
         }
     }
 

@@ -30,14 +30,14 @@ use std::sync::OnceLock;
 
 pub use boot::boot;
 use boot_path::BootPath;
-use bytes::Bytes;
-use cortado_runtime::host::{Activity, Adapter, ClassLibrary, NativeBody};
+use cortado_runtime::host::{Activity, Adapter, BootClass, ClassLibrary, NativeBody};
 use cortado_runtime::{ClassRef, Local, MethodRef, PoolIndex, Result, Thread, Value, fatal, vm};
 use dialect::Dialect;
 use home::HomeError;
 use jdk::Jdk;
 use jimage::{ImageError, JImage};
 pub use settings::{Settings, Tuning};
+pub use snapshot::list::touched_methods;
 
 static LIBRARY: OnceLock<OpenJdk> = OnceLock::new();
 
@@ -67,13 +67,19 @@ impl OpenJdk {
 }
 
 impl ClassLibrary for OpenJdk {
-    fn find_boot_class(&self, name: &str) -> Option<Bytes> {
+    fn find_boot_class(&self, name: &str) -> Option<BootClass> {
         let module = vm().loaders.boot().module_of(name.rsplit_once('/').map_or("", |(package, _)| package));
-        let file = format!("{name}.class");
-        if let Some((bytes, _)) = self.boot_path.find(module.name(), &file) {
-            return Some(bytes.into());
+        let file = || format!("{name}.class");
+        if self.boot_path.has_entries_for(module.name())
+            && let Some((bytes, _)) = self.boot_path.find(module.name(), &file())
+        {
+            return Some(BootClass::Bytes(bytes.into()));
         }
-        self.image.read(module.name()?, file).unwrap_or_else(|error| fatal(error))
+        let module = module.name()?;
+        snapshot::classes::find(module, name).or_else(|| {
+            let place = self.image.place_of(module, file()).transpose()?;
+            Some(BootClass::Bytes(place.and_then(|place| self.image.read(place)).unwrap_or_else(|error| fatal(error))))
+        })
     }
 
     fn initialize_mirror(&self, thread: &Thread, class: ClassRef, mirror: Local) -> Result<()> {
@@ -82,7 +88,7 @@ impl ClassLibrary for OpenJdk {
 
     fn link_native(&self, thread: &Thread, method: MethodRef) -> Result<NativeBody> {
         match builtin::find(method) {
-            Some(_) if snapshot::records(method) => Ok(NativeBody::Rust(snapshot::record_and_call)),
+            Some(_) if snapshot::modules::records(method) => Ok(NativeBody::Rust(snapshot::modules::record_and_call)),
             Some(builtin) => Ok(NativeBody::Rust(builtin)),
             None if home::needs_guard(method) => Ok(NativeBody::Rust(home::fork_unless_java)),
             None => subset::check_native(thread, method).and_then(|()| jni::link(thread, method)).map(NativeBody::Jni),

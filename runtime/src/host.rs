@@ -3,8 +3,10 @@
 use std::time::Duration;
 
 use bytes::Bytes;
-use cortado_regcode::InsnIndex;
+use cortado_classfile::ClassFile;
+use cortado_regcode::{InsnIndex, RegisterCode};
 
+use crate::class::MemberIndex;
 use crate::stack::CompiledSite;
 use crate::{ClassRef, Global, Local, MethodRef, PoolIndex, Result, Thread, Value};
 
@@ -35,9 +37,29 @@ pub enum Activity {
     Sleeping,
 }
 
+/// A class of the boot loader, as the library has it.
+pub enum BootClass {
+    Bytes(Bytes),
+    /// Parsed ahead of time. The file is [abridged](ClassFile::abridged).
+    Prepared {
+        file: &'static ClassFile,
+        members: &'static MemberIndex,
+        code: &'static dyn PreparedCode,
+    },
+}
+
+/// The methods of a class that was parsed ahead of time.
+pub trait PreparedCode: Sync {
+    /// The method at this position, if it was translated too. The code holds under any options.
+    fn translated(&self, method: u16) -> Option<&'static RegisterCode>;
+
+    /// The whole class file, for the bytecode.
+    fn read_original(&self) -> Bytes;
+}
+
 pub trait ClassLibrary: Sync {
-    /// The class file that the boot loader has for an internal name.
-    fn find_boot_class(&self, name: &str) -> Option<Bytes>;
+    /// The class that the boot loader has for an internal name.
+    fn find_boot_class(&self, name: &str) -> Option<BootClass>;
 
     /// Fills in the library's fields of a new `Class` object.
     fn initialize_mirror(&self, thread: &Thread, class: ClassRef, mirror: Local) -> Result<()>;

@@ -105,7 +105,7 @@ impl Thread {
             Some(&function) => function,
             None => {
                 let function = vm().library.link_native(self, method)?;
-                *method.native.get_or_init(|| function)
+                *method.native.get_or_init(|| Box::new(function))
             }
         };
         if !method.access.contains(AccessFlags::SYNCHRONIZED) {

@@ -105,7 +105,7 @@ pub struct CallSite {
 impl MethodReport {
     pub fn new(thread: &Thread, method: MethodRef, observer: Option<&Observer>) -> Self {
         let file = &method.class.defined().file;
-        let code = file.code(method.member());
+        let code = method.bytecode();
         let instructions = code.iter().flat_map(|code| bytecode::instructions(code.bytecode)).map_while(Result::ok);
         let handlers = code.iter().flat_map(|code| code.exception_table()).map(|row| Handler {
             start: row.start,

@@ -153,4 +153,5 @@ pub struct Debugging {
     pub disabled_passes: Vec<String>,
     pub planted_fault: Option<cortado_jit::PlantedFault>,
     pub perf_map: bool,
+    pub print_touched_methods: bool,
 }

@@ -46,7 +46,7 @@ const TABLES: &[Table] = &[
     reflect::module::NATIVES,
     reflect::nesting::NATIVES,
     reflect::pool::NATIVES,
-    crate::snapshot::NATIVES,
+    crate::snapshot::modules::NATIVES,
 ];
 
 pub(crate) fn find(method: MethodRef) -> Option<NativeFn> {

@@ -21,7 +21,7 @@ struct Explainer<'a> {
 
 fn explain(Site { method, offset }: Site) -> Option<String> {
     let file = &method.class.get().defined().file;
-    let code = file.code(method.member()).filter(|_| !method.access.contains(AccessFlags::NATIVE))?;
+    let code = method.get().bytecode().filter(|_| !method.access.contains(AccessFlags::NATIVE))?;
     let explainer = Explainer { method, code, pool: &file.pool, states: sources::analyze(&code, &file.pool)? };
     let op = explainer.op_at(offset)?;
     let action = explainer.action(op)?;

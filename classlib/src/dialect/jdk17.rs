@@ -8,6 +8,7 @@ use crate::diagnostics::stack_walker::{Batch, Frames};
 
 pub(super) const DIALECT: Dialect = Dialect {
     feature_version: 17,
+    common_methods: include_str!("../../training/jdk17.txt"),
     natives: &[NATIVES],
     early_classes: &[],
     has_thread_holder: false,

@@ -13,6 +13,7 @@ const MAIN_WITHOUT_ARGUMENTS: i32 = 1;
 
 pub(super) const DIALECT: Dialect = Dialect {
     feature_version: 21,
+    common_methods: include_str!("../../training/jdk21.txt"),
     natives: &[NATIVES, jdk17::NATIVES],
     // Reflection takes to method handles once these are ready.
     early_classes: &["java/lang/invoke/MethodHandle", "java/lang/invoke/MethodHandleNatives"],

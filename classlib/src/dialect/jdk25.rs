@@ -9,6 +9,7 @@ use crate::fields::{NamedFields, field};
 
 pub(super) const DIALECT: Dialect = Dialect {
     feature_version: 25,
+    common_methods: include_str!("../../training/jdk25.txt"),
     natives: &[NATIVES, jdk21::NATIVES],
     has_class_flags: true,
     checks_native_access: true,

@@ -19,6 +19,8 @@ pub(crate) struct Dialect {
     pub feature_version: u32,
     /// The builtins whose name is the same in several versions, and whose signature is not. The first match counts.
     pub natives: &'static [Table],
+    /// The classes and methods that the snapshot has ready.
+    pub common_methods: &'static str,
     /// The classes to initialise between the first two phases of booting.
     pub early_classes: &'static [&'static str],
     /// Whether a `Thread` keeps its status, priority and the like in a `FieldHolder`.

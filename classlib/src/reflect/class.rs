@@ -11,7 +11,7 @@ use crate::library;
 
 /// The class file, which arrays and primitive types lack.
 pub(super) fn file_of<'a>(class: ClassRef) -> Option<&'a ClassFile> {
-    class.get().definition().map(|definition| &definition.file)
+    class.get().definition().map(|definition| &*definition.file)
 }
 
 /// The flags that the source gave the class, which for a nested class differ from those that the VM enforces.

@@ -1,11 +1,13 @@
 //! The natives through which the library reports the module graph.
 
+use std::sync::OnceLock;
+
 use cortado_runtime::load::{ModuleDetails, ModuleRef, Target};
-use cortado_runtime::{Exception, LoaderRef, Local, Result, Storage, Thread, vm};
+use cortado_runtime::{Exception, FieldRef, LoaderRef, Local, Result, Storage, Thread, vm};
 
 use super::internal_name;
 use crate::builtin::natives;
-use crate::fields::NamedFields;
+use crate::fields::{NamedFields, field};
 
 fn name_and_loader(thread: &Thread, module: Local) -> (Option<String>, LoaderRef) {
     let read = |name| module.field(name).get(thread).reference();
@@ -13,8 +15,10 @@ fn name_and_loader(thread: &Thread, module: Local) -> (Option<String>, LoaderRef
 }
 
 fn module_of(thread: &Thread, object: Local) -> Result<ModuleRef> {
+    static FIELD: OnceLock<FieldRef> = OnceLock::new();
+    let address = FIELD.get_or_init(|| field(object.class(), "vmmodule")).of(object).get(thread).int();
     // SAFETY: only `defineModule0` writes the field.
-    if let Some(module) = unsafe { ModuleRef::from_address(object.field("vmmodule").get(thread).int() as u32) } {
+    if let Some(module) = unsafe { ModuleRef::from_address(address as u32) } {
         return Ok(module);
     }
     match name_and_loader(thread, object) {

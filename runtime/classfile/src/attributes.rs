@@ -204,23 +204,21 @@ impl ClassFile {
     }
 
     pub fn bootstrap_method(&self, index: u16) -> Option<BootstrapMethod> {
-        BootstrapMethod::read(&mut self.reader_at(*self.bootstrap_positions().get(usize::from(index))?)).ok()
+        BootstrapMethod::read(&mut self.reader_at(*self.bootstrap_methods.get(usize::from(index))?)).ok()
     }
 
     pub(crate) fn has_bootstrap_method(&self, index: u16) -> bool {
-        usize::from(index) < self.bootstrap_positions().len()
+        usize::from(index) < self.bootstrap_methods.len()
     }
 
-    fn bootstrap_positions(&self) -> &[Position] {
-        self.bootstrap_methods.get_or_init(|| {
-            let mut reader = Reader(self.attributes().get("BootstrapMethods").unwrap_or_default());
-            let count = reader.u16().unwrap_or(0);
-            let next = |_| {
-                let position = Position::of(reader, &self.body);
-                reader.index().and_then(|_| reader.table::<1>()).ok().map(|_| position)
-            };
-            (0..count).map_while(next).collect()
-        })
+    pub(crate) fn find_bootstrap_methods(&mut self) {
+        let mut reader = Reader(self.attributes().get("BootstrapMethods").unwrap_or_default());
+        let count = reader.u16().unwrap_or(0);
+        let next = |_| {
+            let position = Position::of(reader, &self.body);
+            reader.index().and_then(|_| reader.table::<1>()).ok().map(|_| position)
+        };
+        self.bootstrap_methods = (0..count).map_while(next).collect();
     }
 
     /// The initial value of a static field. The attribute means nothing on other fields (JVMS 4.7.2).

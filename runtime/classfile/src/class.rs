@@ -2,8 +2,6 @@
 //!
 //! Parsing checks that the outline fills the bytes exactly and that each index in it names an entry of the right sort.
 
-use std::sync::OnceLock;
-
 use bytes::Bytes;
 
 use crate::error::require;
@@ -25,9 +23,9 @@ pub struct ClassFile {
     pub(crate) body: Box<[u8]>,
     size: u32,
     interfaces: Position,
-    attributes: Position,
-    /// Where each bootstrap method starts, found at the first request.
-    pub(crate) bootstrap_methods: OnceLock<Box<[Position]>>,
+    pub(crate) attributes: Position,
+    /// Where each bootstrap method starts.
+    pub(crate) bootstrap_methods: Box<[Position]>,
 }
 
 /// A field or a method.
@@ -36,12 +34,12 @@ pub struct Member {
     pub access: AccessFlags,
     pub name: PoolIndex,
     pub descriptor: PoolIndex,
-    attributes: Position,
+    pub(crate) attributes: Position,
 }
 
 /// An offset into a class's body.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Position(u32);
+pub(crate) struct Position(pub u32);
 
 impl Position {
     /// Where a reader of some part of `bytes` stands.
@@ -69,8 +67,7 @@ impl ClassFile {
         let attributes = Position::of(reader, body);
         Attributes::skip(&mut reader)?;
         require!(reader.0.is_empty(), "Extra bytes at the end of class file");
-        let bootstrap_methods = OnceLock::new();
-        Ok(Self {
+        let mut class = Self {
             version,
             pool,
             access,
@@ -82,8 +79,10 @@ impl ClassFile {
             size: bytes.len() as u32,
             interfaces,
             attributes,
-            bootstrap_methods,
-        })
+            bootstrap_methods: Box::default(),
+        };
+        class.find_bootstrap_methods();
+        Ok(class)
     }
 
     /// Parses untrusted bytes and [checks their format](Self::check_format). A version that the release does not

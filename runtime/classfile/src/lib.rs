@@ -6,6 +6,7 @@
 
 #![forbid(unsafe_code)]
 
+mod abridge;
 mod access;
 mod attributes;
 pub mod bytecode;

@@ -3,6 +3,7 @@
 //! Parsing checks that each entry refers only to entries of the right sort, so every entry can be read.
 
 use std::fmt;
+use std::ops::Range;
 
 use crate::error::require;
 use crate::reader::Reader;
@@ -148,14 +149,16 @@ impl ReferenceKind {
 
 #[derive(Clone, Copy, Debug)]
 enum Entry {
-    /// Index 0, and the index after a `long` or a `double`.
+    /// Index 0.
     Unusable,
-    /// A range of [`ConstantPool::text`].
-    Utf8(u32, u32),
+    /// The length and the start of a part of [`ConstantPool::text`].
+    Utf8(Length, u32),
     Integer(u32),
     Float(u32),
-    Long([u8; 8]),
-    Double([u8; 8]),
+    Long(u32),
+    Double(u32),
+    /// Follows a `long` or a `double`, which has the high half.
+    LowHalf(u32),
     Class(PoolIndex),
     String(PoolIndex),
     Field(PoolIndex, PoolIndex),
@@ -168,6 +171,25 @@ enum Entry {
     InvokeDynamic(u16, PoolIndex),
     Module(PoolIndex),
     Package(PoolIndex),
+}
+
+const _: () = assert!(size_of::<Entry>() == 8);
+
+/// Decoding at most doubles a text, so 24 bits hold its length.
+#[derive(Clone, Copy, Debug)]
+struct Length([u8; 3]);
+
+impl Length {
+    fn new(length: usize) -> Self {
+        let [low, middle, high, _] = (length as u32).to_le_bytes();
+        Self([low, middle, high])
+    }
+
+    #[inline]
+    fn from(self, start: u32) -> Range<usize> {
+        let [low, middle, high] = self.0;
+        start as usize..start as usize + u32::from_le_bytes([low, middle, high, 0]) as usize
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -189,12 +211,12 @@ impl ConstantPool {
                 1 => {
                     let (start, length) = (raw_text.len(), reader.u16()?);
                     raw_text.extend_from_slice(reader.bytes(length.into())?);
-                    Entry::Utf8(start as u32, raw_text.len() as u32)
+                    Entry::Utf8(Length::new(length.into()), start as u32)
                 }
                 3 => Entry::Integer(reader.u32()?),
                 4 => Entry::Float(reader.u32()?),
-                5 => Entry::Long(reader.array()?),
-                6 => Entry::Double(reader.array()?),
+                5 => Entry::Long(reader.u32()?),
+                6 => Entry::Double(reader.u32()?),
                 7 => Entry::Class(reader.index()?),
                 8 => Entry::String(reader.index()?),
                 9 => Entry::Field(reader.index()?, reader.index()?),
@@ -211,7 +233,7 @@ impl ConstantPool {
             };
             entries.push(entry);
             if matches!(entry, Entry::Long(_) | Entry::Double(_)) {
-                entries.push(Entry::Unusable);
+                entries.push(Entry::LowHalf(reader.u32()?));
             }
         }
         require!(entries.len() == count, "Invalid constant pool entry {}", count - 1);
@@ -228,7 +250,7 @@ impl ConstantPool {
         use Entry::*;
         let is_utf8 = |index| matches!(self.entry(index), Utf8(..));
         match entry {
-            Unusable | Utf8(..) | Integer(_) | Float(_) | Long(_) | Double(_) => true,
+            Unusable | Utf8(..) | Integer(_) | Float(_) | Long(_) | Double(_) | LowHalf(_) => true,
             Class(text) | String(text) | MethodType(text) | Module(text) | Package(text) => is_utf8(text),
             NameAndType(name, descriptor) => is_utf8(name) && is_utf8(descriptor),
             Field(class, member) | Method(class, member) | InterfaceMethod(class, member) => {
@@ -260,12 +282,12 @@ impl ConstantPool {
             self.name_and_type(site).map(|(name, descriptor)| DynamicRef { bootstrap, name, descriptor })
         };
         Some(match self.entry(index) {
-            Entry::Unusable => return None,
+            Entry::Unusable | Entry::LowHalf(_) => return None,
             Entry::Utf8(..) => Constant::Utf8(self.utf8(index)?),
             Entry::Integer(bits) => Constant::Integer(bits as i32),
             Entry::Float(bits) => Constant::Float(f32::from_bits(bits)),
-            Entry::Long(bytes) => Constant::Long(i64::from_be_bytes(bytes)),
-            Entry::Double(bytes) => Constant::Double(f64::from_be_bytes(bytes)),
+            Entry::Long(high) => Constant::Long(self.with_low_half(index, high)? as i64),
+            Entry::Double(high) => Constant::Double(f64::from_bits(self.with_low_half(index, high)?)),
             Entry::Class(name) => Constant::Class(self.utf8(name)?),
             Entry::String(text) => Constant::String(self.utf8(text)?),
             Entry::Field(..) => Constant::Field(self.member(index)?),
@@ -286,8 +308,8 @@ impl ConstantPool {
 
     #[inline]
     pub fn utf8(&self, index: PoolIndex) -> Option<&str> {
-        let Entry::Utf8(start, end) = self.entry(index) else { return None };
-        self.text.get(start as usize..end as usize)
+        let Entry::Utf8(length, start) = self.entry(index) else { return None };
+        self.text.get(length.from(start))
     }
 
     #[inline]
@@ -323,6 +345,11 @@ impl ConstantPool {
         self.utf8(name).zip(self.utf8(descriptor))
     }
 
+    fn with_low_half(&self, index: PoolIndex, high: u32) -> Option<u64> {
+        let &Entry::LowHalf(low) = self.entries.get(index.index() + 1)? else { return None };
+        Some(u64::from(high) << 32 | u64::from(low))
+    }
+
     #[inline]
     fn entry(&self, index: PoolIndex) -> Entry {
         self.entries.get(index.index()).copied().unwrap_or(Entry::Unusable)
@@ -337,10 +364,10 @@ fn decode_text(mut raw: Vec<u8>, entries: &mut [Entry], version: Version) -> Opt
     }
     let mut decoded = String::with_capacity(raw.len());
     for entry in entries {
-        if let Entry::Utf8(start, end) = *entry {
-            let new_start = u32::try_from(decoded.len()).ok()?;
-            decoded += &text::decode(&raw[start as usize..end as usize], version.major < Version::JAVA_1_4)?;
-            *entry = Entry::Utf8(new_start, u32::try_from(decoded.len()).ok()?);
+        if let Entry::Utf8(length, start) = *entry {
+            let text = text::decode(&raw[length.from(start)], version.major < Version::JAVA_1_4)?;
+            *entry = Entry::Utf8(Length::new(text.len()), u32::try_from(decoded.len()).ok()?);
+            decoded += &text;
         }
     }
     Some(decoded)

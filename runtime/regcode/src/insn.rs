@@ -279,6 +279,15 @@ impl RegisterCode {
         self.parameters.iter().enumerate().map(|(index, &kind)| TypedReg { reg: Reg(index as u16), kind })
     }
 
+    /// Whether the code relies on [`Options::approximate_math`](crate::Options).
+    pub fn is_approximate(&self) -> bool {
+        self.insns.iter().any(|insn| match insn {
+            Insn::Unary { op, .. } => op.is_approximate(),
+            Insn::Binary { op, .. } => op.is_approximate(),
+            _ => false,
+        })
+    }
+
     /// The handlers that cover an instruction, in the order in which they are tried.
     pub fn handlers_at(&self, at: InsnIndex) -> impl Iterator<Item = &Handler> {
         self.handlers.iter().filter(move |handler| (handler.start..handler.end).contains(&at))

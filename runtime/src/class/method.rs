@@ -1,11 +1,12 @@
 //! Methods, and the two cells through which every call reaches one.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::mem::offset_of;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicPtr, AtomicU32, AtomicUsize, Ordering};
 
-use cortado_classfile::{Member, descriptor};
+use cortado_classfile::{Code, Member, descriptor};
 use cortado_regcode::{InsnIndex, Linker, Liveness, Options, RegisterCode};
 use once_cell::race::OnceBox;
 
@@ -27,21 +28,22 @@ pub struct Method {
     interpreter_entry: AtomicPtr<Cell>,
     pub class: ClassRef,
     pub access: AccessFlags,
-    origin: Origin,
+    /// The position in `class.methods`, of the method itself or of the one that a linker specialises.
+    index: u16,
+    specialization: Option<Box<Specialization>>,
     /// The slot in the vtable or, for an interface's method, among that interface's own.
     slot: AtomicU32,
     signature: OnceBox<Signature>,
     code: OnceBox<MethodCode>,
-    pub(crate) native: OnceLock<NativeBody>,
+    pub(crate) native: OnceBox<NativeBody>,
     /// The address of the JNI function, which the class library keeps here.
     pub jni_function: AtomicUsize,
 }
 
-enum Origin {
-    /// The position in `class.methods`.
-    Declared(u16),
-    /// One of `MethodHandle`'s linkers, for one descriptor.
-    Linker { linker: Linker, declared: u16, descriptor: Box<str> },
+/// One of `MethodHandle`'s linkers, for one descriptor.
+struct Specialization {
+    linker: Linker,
+    descriptor: Box<str>,
 }
 
 const NO_SLOT: u32 = u32::MAX;
@@ -56,7 +58,7 @@ pub struct Signature {
 
 /// What a method gains when it is first called.
 pub struct MethodCode {
-    pub register: RegisterCode,
+    pub register: Cow<'static, RegisterCode>,
     pub hints: Hints,
     /// The state of each `invokedynamic` instruction.
     pub(crate) call_sites: Box<[Resolution<Entry>]>,
@@ -109,28 +111,31 @@ impl MethodCode {
 impl Method {
     pub const COMPILED_ENTRY: usize = offset_of!(Self, compiled_entry);
 
-    fn new(class: ClassRef, access: AccessFlags, origin: Origin) -> Self {
+    pub(crate) fn declared(class: ClassRef, index: u16, access: AccessFlags) -> Self {
         Self {
             compiled_entry: AtomicUsize::new(vm().compiler.map_or(0, |compiler| compiler.interpreter_adapter())),
             interpreter_entry: AtomicPtr::new(interp::first_call_entry()),
             class,
             access,
-            origin,
+            index,
+            specialization: None,
             slot: AtomicU32::new(NO_SLOT),
             signature: OnceBox::new(),
             code: OnceBox::new(),
-            native: OnceLock::new(),
+            native: OnceBox::new(),
             jni_function: AtomicUsize::new(0),
         }
     }
 
-    pub(crate) fn declared(class: ClassRef, index: u16, access: AccessFlags) -> Self {
-        Self::new(class, access, Origin::Declared(index))
-    }
-
     pub(crate) fn linker(template: MethodRef, linker: Linker, descriptor: &str) -> Self {
-        let origin = Origin::Linker { linker, declared: template.index(), descriptor: descriptor.into() };
-        Self::new(template.class, template.access - AccessFlags::NATIVE - AccessFlags::VARARGS, origin)
+        Self {
+            specialization: Some(Box::new(Specialization { linker, descriptor: descriptor.into() })),
+            ..Self::declared(
+                template.class,
+                template.index,
+                template.access - AccessFlags::NATIVE - AccessFlags::VARARGS,
+            )
+        }
     }
 
     #[inline]
@@ -140,8 +145,7 @@ impl Method {
 
     /// The position in the class file's table of methods.
     pub fn index(&self) -> u16 {
-        let (Origin::Declared(index) | Origin::Linker { declared: index, .. }) = self.origin;
-        index
+        self.index
     }
 
     pub fn member(&self) -> &Member {
@@ -149,16 +153,21 @@ impl Method {
     }
 
     pub fn name(&self) -> &str {
-        self.class.get().defined().file.pool.utf8(self.member().name).unwrap_or_default()
+        let file = &*self.class.get().defined().file;
+        file.member_name(&file.methods[usize::from(self.index)])
     }
 
     pub fn descriptor(&self) -> &str {
-        match &self.origin {
-            Origin::Declared(_) => {
-                self.class.get().defined().file.pool.utf8(self.member().descriptor).unwrap_or_default()
-            }
-            Origin::Linker { descriptor, .. } => descriptor,
+        let file = &*self.class.get().defined().file;
+        match &self.specialization {
+            Some(specialization) => &specialization.descriptor,
+            None => file.member_descriptor(&file.methods[usize::from(self.index)]),
         }
+    }
+
+    /// The method's `Code` attribute.
+    pub fn bytecode(&self) -> Option<Code<'_>> {
+        self.class.get().defined().bytecode(self.member())
     }
 
     #[inline]
@@ -206,7 +215,7 @@ impl Method {
     }
 
     fn read_hints(&self) -> Hints {
-        if matches!(self.origin, Origin::Linker { .. }) {
+        if self.specialization.is_some() {
             return Hints::FORCE_INLINE | Hints::HIDDEN | Hints::LAMBDA_FORM;
         }
         let hidden = if self.class.is_hidden() { Hints::HIDDEN } else { Hints::empty() };
@@ -256,18 +265,24 @@ impl Method {
         self.name() == "<init>" && self.class.fields.iter().any(is_final)
     }
 
-    fn register_code(&self) -> Result<Option<RegisterCode>, Fault> {
-        if let Origin::Linker { linker, descriptor, .. } = &self.origin {
-            return Ok(Some(RegisterCode::linker(*linker, descriptor)));
+    fn register_code(&self) -> Result<Option<Cow<'static, RegisterCode>>, Fault> {
+        if let Some(Specialization { linker, descriptor }) = self.specialization.as_deref() {
+            return Ok(Some(Cow::Owned(RegisterCode::linker(*linker, descriptor))));
         }
         let options = Options { approximate_math: vm().config.approximate_math };
         let operation = RegisterCode::of_operation(&self.class.name, self.name(), self.descriptor(), options);
         let has_no_body = self.access.intersects(AccessFlags::NATIVE | AccessFlags::ABSTRACT);
         if operation.is_some() || has_no_body || vm().library.replaces(self.as_meta()) {
-            return Ok(operation);
+            return Ok(operation.map(Cow::Owned));
         }
-        let translated = RegisterCode::translate(&self.class.defined().file, self.member(), options);
-        translated.map(Some).map_err(|error| Fault::new(Exception::Verify, format_args!("{self}: {error}")))
+        let class = self.class.defined();
+        if let Some(translated) = class.prepared.as_ref().and_then(|prepared| prepared.code.translated(self.index)) {
+            return Ok(Some(Cow::Borrowed(translated)));
+        }
+        let translated = RegisterCode::translate_code(&class.file, self.member(), self.bytecode(), options);
+        translated
+            .map(|code| Some(Cow::Owned(code)))
+            .map_err(|error| Fault::new(Exception::Verify, format_args!("{self}: {error}")))
     }
 
     /// The JNI function, if calling it is all that there is to calling the method.
@@ -279,7 +294,7 @@ impl Method {
     }
 
     pub fn line_number(&self, bytecode_offset: u16) -> Option<u16> {
-        self.class.defined().file.code(self.member())?.line_number(bytecode_offset)
+        self.bytecode()?.line_number(bytecode_offset)
     }
 
     #[inline]

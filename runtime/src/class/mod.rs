@@ -2,22 +2,25 @@
 
 mod field;
 pub mod hub;
+mod members;
 mod method;
 mod mirror;
 
+use std::borrow::Cow;
 use std::fmt;
-use std::hash::BuildHasher;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, AtomicU64};
 
-use cortado_classfile::ClassFile;
+use bytes::Bytes;
+use cortado_classfile::{ClassFile, Code, Member};
 pub use field::{Field, FieldOffset, FieldRef, Location};
-use hashbrown::HashTable;
 pub use hub::{Hub, HubRef, ItableSlot, Layout, ReferenceStrength, TypeTest, VtableSlot};
+pub use members::{MemberIndex, MemberKey};
 pub use method::{Hints, Method, MethodCode, MethodRef, Signature};
 use parking_lot::Mutex;
-use rustc_hash::FxBuildHasher;
 
+use crate::host::PreparedCode;
+use crate::known::injected_fields;
 use crate::link::{Initialization, PoolCache};
 use crate::load::ModuleRef;
 use crate::memory::{Meta, MetaBox, MetaSlice};
@@ -37,7 +40,9 @@ pub enum Form {
 
 /// What a class or interface has beyond what arrays and primitive types have.
 pub struct Definition {
-    pub file: ClassFile,
+    /// It may be abridged: a method's code is had from [`Method::bytecode`].
+    pub file: Cow<'static, ClassFile>,
+    pub(crate) prepared: Option<Prepared>,
     pub pool: PoolCache,
     /// Defined by `Lookup.defineHiddenClass`: no name resolves to it.
     pub hidden: bool,
@@ -55,9 +60,34 @@ pub struct Definition {
     pub(crate) reference_statics: Box<[Global]>,
 }
 
+/// Where the code of a class that was parsed ahead of time comes from.
+pub(crate) struct Prepared {
+    code: &'static dyn PreparedCode,
+    original: OnceLock<Bytes>,
+}
+
+impl Prepared {
+    pub fn new(code: &'static dyn PreparedCode) -> Self {
+        Self { code, original: OnceLock::new() }
+    }
+}
+
+impl Definition {
+    fn bytecode(&self, method: &Member) -> Option<Code<'_>> {
+        match &self.prepared {
+            Some(Prepared { code, original }) => {
+                self.file.code_in(method, || original.get_or_init(|| code.read_original()))
+            }
+            None => self.file.code(method),
+        }
+    }
+}
+
 pub struct Class {
     /// The internal name: `java/lang/String`, `[I`, `int`. A hidden class has `+` and a number after its file's name.
     pub name: Box<str>,
+    /// How much of the name is the package's.
+    pub(crate) package_len: u32,
     pub loader: LoaderRef,
     pub module: ModuleRef,
     pub access: AccessFlags,
@@ -73,7 +103,7 @@ pub struct Class {
     pub fields: MetaSlice<Field>,
     /// In the class file's order.
     pub methods: MetaSlice<Method>,
-    pub(crate) members: MemberIndex,
+    pub(crate) members: Cow<'static, MemberIndex>,
     /// The number of methods that this interface gives a slot of their own.
     pub(crate) interface_methods: u32,
     pub(crate) hub: OnceLock<MetaBox<Hub>>,
@@ -88,46 +118,6 @@ pub struct Class {
     pub(crate) linkers: Mutex<Vec<MetaBox<Method>>>,
     /// How often a lock reserved for one thread has had to be taken back for another.
     pub(crate) revocations: AtomicU32,
-}
-
-/// Finds a class's own members by name and descriptor. Descriptors tell fields from methods.
-#[derive(Default)]
-pub(crate) struct MemberIndex(HashTable<(u32, u32)>);
-
-/// A member's name and descriptor, hashed once for a search through many classes.
-#[derive(Clone, Copy)]
-pub struct MemberKey<'a> {
-    pub name: &'a str,
-    pub descriptor: &'a str,
-    hash: u32,
-}
-
-impl<'a> MemberKey<'a> {
-    pub fn new(name: &'a str, descriptor: &'a str) -> Self {
-        Self { name, descriptor, hash: FxBuildHasher.hash_one((name, descriptor)) as u32 }
-    }
-}
-
-impl MemberIndex {
-    fn spread(hash: u32) -> u64 {
-        u64::from(hash) << 32 | u64::from(hash)
-    }
-
-    pub fn new(file: &ClassFile) -> Self {
-        let mut table = HashTable::with_capacity(file.fields.len() + file.methods.len());
-        for (index, member) in (0..).zip(&file.fields).chain((0..).zip(&file.methods)) {
-            let text = |index| file.pool.utf8(index).unwrap_or_default();
-            let hash = MemberKey::new(text(member.name), text(member.descriptor)).hash;
-            table.insert_unique(Self::spread(hash), (hash, index), |&(hash, _)| Self::spread(hash));
-        }
-        Self(table)
-    }
-
-    fn candidates<'a, T>(&'a self, key: MemberKey, members: &'a [T]) -> impl Iterator<Item = &'a T> {
-        let wanted = key.hash;
-        let matching = self.0.iter_hash(Self::spread(wanted)).filter(move |&&(hash, _)| hash == wanted);
-        matching.filter_map(|&(_, index)| members.get(index as usize))
-    }
 }
 
 /// The package of an internal name.
@@ -223,7 +213,8 @@ impl Class {
 
     /// The internal name of the package; for an array, its innermost element's.
     pub fn package(&self) -> &str {
-        package_of(&self.innermost().get().name)
+        let class = self.innermost().get();
+        &class.name[..class.package_len as usize]
     }
 
     /// Whether both are in one run-time package (JVMS 5.3).
@@ -252,7 +243,12 @@ impl Class {
 
     /// A field of this class or a superclass, injected ones included, whatever its type.
     pub fn field_named(&self, name: &str) -> Option<FieldRef> {
-        self.ancestry().find_map(|class| class.fields.iter().find(|field| field.name() == name).map(Meta::of))
+        self.ancestry().find_map(|class| {
+            let file = &*class.definition()?.file;
+            let declared = file.fields.iter().map(|field| file.member_name(field));
+            let injected = injected_fields(&class.name).iter().map(|&(name, _)| name);
+            class.fields.get(declared.chain(injected).position(|other| other == name)?).map(Meta::of)
+        })
     }
 }
 

@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use crate::memory::{self, HUGE_PAGE, PAGE};
 
+const USED_BY_BOOT: usize = 512 << 10;
+
 pub struct Nursery {
     pub start: usize,
     /// The reserved size of eden, and of each survivor space.
@@ -14,6 +16,8 @@ pub struct Nursery {
     pub survivors: Range<usize>,
     /// The largest that eden has been since pages were last given back.
     touched: usize,
+    /// Whether eden still starts with small pages, as suits a program that never fills it.
+    is_first_round: bool,
 }
 
 impl Nursery {
@@ -25,14 +29,21 @@ impl Nursery {
     pub fn new(range: Range<usize>, eden_size: usize) -> Self {
         let (start, capacity) = (range.start, range.len() / 3);
         let eden = start + 2 * capacity;
-        Self { start, capacity, free: eden..eden + eden_size, survivors: start..start, touched: eden_size }
+        Self {
+            start,
+            capacity,
+            free: eden..eden + eden_size,
+            survivors: start..start,
+            touched: eden_size,
+            is_first_round: true,
+        }
     }
 
     pub fn prefer_huge_pages(&self) {
-        for start in [self.start, self.start + self.capacity] {
+        for start in (self.start..self.end()).step_by(self.capacity) {
             memory::prefer_huge_pages(start + HUGE_PAGE..start + self.capacity);
         }
-        memory::prefer_huge_pages(self.eden_start()..self.end());
+        memory::populate(self.eden_start()..self.eden_start() + self.eden_size().min(USED_BY_BOOT));
     }
 
     pub fn eden_start(&self) -> usize {
@@ -73,6 +84,12 @@ impl Nursery {
     /// Empties eden and gives it a new size. Once that has halved, the pages beyond it go back to the system.
     pub fn reset(&mut self, size: usize) {
         self.free = self.eden_start()..self.eden_start() + size;
+        if std::mem::take(&mut self.is_first_round) {
+            let small_pages = self.eden_start()..self.eden_start() + HUGE_PAGE;
+            memory::prefer_huge_pages(small_pages.clone());
+            // SAFETY: eden is empty.
+            unsafe { memory::release(small_pages) };
+        }
         self.touched = self.touched.max(size);
         if size <= self.touched / 2 {
             self.touched = size;

@@ -26,7 +26,6 @@ impl Thread {
 impl Location {
     /// `None` in a method whose body the VM supplies.
     pub fn instruction(&self) -> Option<Instruction<'_>> {
-        let code = self.method.class.defined().file.code(self.method.member())?;
-        Instruction::decode(code.bytecode, self.offset).ok()
+        Instruction::decode(self.method.bytecode()?.bytecode, self.offset).ok()
     }
 }

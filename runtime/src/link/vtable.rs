@@ -137,7 +137,7 @@ fn reference_strength(class: &Class) -> Option<ReferenceStrength> {
 /// Whether `finalize` does more than return.
 fn has_finalizer(class: &Class) -> bool {
     match class.own_method(MemberKey::new("finalize", "()V")).filter(|method| method.is_overridable_kind()) {
-        Some(method) => class.defined().file.code(method.member()).is_none_or(|code| code.bytecode.len() > 1),
+        Some(method) => method.bytecode().is_none_or(|code| code.bytecode.len() > 1),
         None => class.superclass.is_some_and(|superclass| superclass.hub().has_finalizer),
     }
 }

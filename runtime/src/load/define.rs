@@ -1,5 +1,6 @@
 //! Deriving a class from its class file (JVMS 5.3.5).
 
+use std::borrow::Cow;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -8,8 +9,9 @@ use cortado_classfile::ClassFile;
 use rustc_hash::FxHashSet;
 
 use super::supertypes::Subtype;
-use crate::class::{Class, Definition, Form, MemberIndex, Method, package_of};
+use crate::class::{Class, Definition, Form, MemberIndex, Method, Prepared, package_of};
 use crate::events::Event;
+use crate::host::BootClass;
 use crate::link::{Initialization, PoolCache, layout, vtable};
 use crate::memory::{MetaBox, MetaSlice};
 use crate::{AccessFlags, ClassRef, Exception, Fault, Global, LoaderRef, Local, Result, Thread, vm};
@@ -29,8 +31,15 @@ pub struct Origin<'a> {
     pub nest_host: Option<ClassRef>,
 }
 
+/// What a class file's bytes alone decide.
+struct Contents {
+    file: Cow<'static, ClassFile>,
+    members: Cow<'static, MemberIndex>,
+    prepared: Option<Prepared>,
+}
+
 impl Thread {
-    pub(super) fn define_boot_class(&self, name: &str, bytes: Bytes) -> Result<ClassRef> {
+    pub(super) fn define_boot_class(&self, name: &str, found: BootClass) -> Result<ClassRef> {
         let origin = Origin {
             loader: vm().loaders.boot(),
             name: Some(name),
@@ -39,8 +48,16 @@ impl Thread {
             trusted: true,
             nest_host: None,
         };
+        let contents = match found {
+            BootClass::Bytes(bytes) => self.parse(bytes, origin)?,
+            BootClass::Prepared { file, members, code } => Contents {
+                file: Cow::Borrowed(file),
+                members: Cow::Borrowed(members),
+                prepared: Some(Prepared::new(code)),
+            },
+        };
         // Threads may race to define a boot class. No Java code can tell, and the first to finish wins.
-        Ok(publish(self.derive(bytes, origin)?).map_err(|fault| self.raise(fault))?.unwrap_or_else(|winner| winner))
+        Ok(publish(self.derive(contents, origin)?).map_err(|fault| self.raise(fault))?.unwrap_or_else(|winner| winner))
     }
 
     /// Defines a class. `prepare` sees its `Class` object before any other thread can.
@@ -52,7 +69,7 @@ impl Thread {
     ) -> Result<ClassRef> {
         self.make_room_for_class(bytes.len(), origin.weak || origin.loader.keeper_cell().is_some())?;
         origin.loader.serialized(self, || {
-            let class = self.derive(bytes, origin)?;
+            let class = self.derive(self.parse(bytes, origin)?, origin)?;
             prepare(class.mirror(self)?)?;
             publish(class).map_err(|fault| self.raise(fault))?.map_err(|holder| {
                 let (loader, origin) = (origin.loader, holder.describe_origin());
@@ -65,8 +82,7 @@ impl Thread {
         })
     }
 
-    fn derive(&self, bytes: Bytes, origin: Origin) -> Result<MetaBox<Class>> {
-        let file = self.parse(bytes, origin)?;
+    fn derive(&self, Contents { file, members, prepared }: Contents, origin: Origin) -> Result<MetaBox<Class>> {
         let name = match origin.name {
             name if origin.hidden => hidden_name(name.unwrap_or(file.name())),
             Some(name) if name != file.name() => {
@@ -95,12 +111,13 @@ impl Thread {
                 methods: MetaSlice::from_fn(file.methods.len(), |at| {
                     Method::declared(class, at as u16, file.method_access(&file.methods[at]))
                 }),
-                members: MemberIndex::new(&file),
+                members,
                 interface_methods: vtable::count_interface_methods(&file),
                 ..Class::memberless(name, origin.loader, file.access, superclass, interfaces, {
                     Form::Defined(Box::new(Definition {
                         pool: PoolCache::new(file.pool.len()),
                         file,
+                        prepared,
                         hidden: origin.hidden,
                         is_own_keeper: origin.weak,
                         trusted: origin.trusted,
@@ -117,10 +134,10 @@ impl Thread {
         Ok(class)
     }
 
-    fn parse(&self, bytes: Bytes, origin: Origin) -> Result<ClassFile> {
+    fn parse(&self, bytes: Bytes, origin: Origin) -> Result<Contents> {
         let parsed =
             if origin.trusted { ClassFile::parse(bytes) } else { ClassFile::parse_checked(bytes, vm().config.release) };
-        parsed.map_err(|error| {
+        let file = parsed.map_err(|error| {
             let exception = match &error {
                 error if error.is_module() => return self.throw(Exception::NoClassDefFound, error),
                 error if error.is_unsupported_version() => Exception::UnsupportedClassVersion,
@@ -128,7 +145,8 @@ impl Thread {
                 _ => Exception::ClassFormat,
             };
             self.throw(exception, format_args!("{error} in class file {}", origin.name.unwrap_or("<Unknown>")))
-        })
+        })?;
+        Ok(Contents { members: Cow::Owned(MemberIndex::new(&file)), file: Cow::Owned(file), prepared: None })
     }
 }
 
@@ -162,6 +180,7 @@ impl Class {
                 Form::Array { element } => element.module,
                 Form::Primitive(_) => vm().loaders.base_module(),
             },
+            package_len: package_of(&name).len() as u32,
             name,
             loader,
             access,
@@ -173,7 +192,7 @@ impl Class {
             form,
             fields: MetaSlice::empty(),
             methods: MetaSlice::empty(),
-            members: MemberIndex::default(),
+            members: Cow::default(),
             interface_methods: 0,
             hub: OnceLock::new(),
             initialization_failure: OnceLock::new(),

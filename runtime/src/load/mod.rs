@@ -42,7 +42,7 @@ impl Thread {
             return Ok(Some(class));
         }
         self.scope(|| match loader.object(self) {
-            None => vm().library.find_boot_class(name).map(|bytes| self.define_boot_class(name, bytes)).transpose(),
+            None => vm().library.find_boot_class(name).map(|found| self.define_boot_class(name, found)).transpose(),
             Some(object) => loader.ask(self, object, name),
         })
     }

@@ -1,11 +1,10 @@
 //! Prepares the memory that booting is sure to use. A page fault costs several times more than filling the page, and
 //! faults would be a quarter of a short run.
 
-use super::{METADATA, prefer_huge_pages};
+use super::{HUGE_PAGE, METADATA, populate, prefer_huge_pages};
 
-const HUGE_PAGE: usize = 2 << 20;
 const METADATA_USED: usize = 768 << 10;
-const MALLOC_USED: usize = 2 * HUGE_PAGE;
+const MALLOC_USED: usize = HUGE_PAGE;
 
 /// Has `malloc` grow its arenas in large steps, not by a system call for each page. It must come before any thread.
 pub(crate) fn tune_malloc() {
@@ -19,9 +18,9 @@ pub(crate) fn tune_malloc() {
 
 /// Runs on the thread that boots, since each thread allocates from an arena of its own.
 pub fn prepare_for_boot() {
-    // SAFETY: the advice changes no contents, and the block is this function's own.
+    populate(METADATA.start..METADATA.start + METADATA_USED);
+    // SAFETY: the block is this function's own.
     unsafe {
-        libc::madvise(METADATA.start as _, METADATA_USED, libc::MADV_POPULATE_WRITE);
         // The next allocations reuse the end of this block. What lies before its first huge page is kept, untouched.
         let block = libc::malloc(HUGE_PAGE + MALLOC_USED);
         let start = (block as usize).next_multiple_of(HUGE_PAGE);

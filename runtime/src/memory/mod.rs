@@ -25,8 +25,10 @@ pub const CARDS: Range<usize> = 0x0400_0000..0x0800_0000;
 pub const STRONG_ROOTS: Range<usize> = CARDS.end..0x0c00_0000;
 /// The cells of [`Weak`](crate::Weak) handles.
 pub const WEAK_ROOTS: Range<usize> = STRONG_ROOTS.end..0x1000_0000;
-pub const METADATA: Range<usize> = WEAK_ROOTS.end..0x4000_0000;
-pub const HEAP: Range<usize> = METADATA.end..0x8_0000_0000;
+pub const METADATA: Range<usize> = WEAK_ROOTS.end..0x3e00_0000;
+/// Where the class library may map what it has [prepared](crate::host::BootClass::Prepared).
+pub const PREPARED: Range<usize> = METADATA.end..0x4000_0000;
+pub const HEAP: Range<usize> = PREPARED.end..0x8_0000_0000;
 
 /// A multiple of every page size that Linux uses on our targets.
 pub const PAGE: usize = 64 << 10;
@@ -44,7 +46,7 @@ pub(crate) fn reserve(range: Range<usize>) -> io::Result<()> {
 ///
 /// # Safety
 /// The range must be reserved, and hold nothing that is still needed.
-pub(crate) unsafe fn release(range: Range<usize>) {
+pub unsafe fn release(range: Range<usize>) {
     let pages = range.start.next_multiple_of(PAGE)..range.end / PAGE * PAGE;
     if !pages.is_empty() {
         // SAFETY: the caller's promise.
@@ -52,8 +54,14 @@ pub(crate) unsafe fn release(range: Range<usize>) {
     }
 }
 
+/// Maps the pages of a reserved range in one go, at half the cost of a fault for each. An older system does nothing.
+pub(crate) fn populate(range: Range<usize>) {
+    // SAFETY: the advice changes no contents.
+    unsafe { libc::madvise(range.start as _, range.len(), libc::MADV_POPULATE_WRITE) };
+}
+
 /// Asks for huge pages in a reserved range. The system is free to refuse.
-pub(crate) fn prefer_huge_pages(range: Range<usize>) {
+pub fn prefer_huge_pages(range: Range<usize>) {
     // SAFETY: the advice changes no contents.
     unsafe { libc::madvise(range.start as _, range.len(), libc::MADV_HUGEPAGE) };
 }

@@ -14,7 +14,7 @@ mod ops;
 mod subroutines;
 
 use cortado_classfile::bytecode::{DecodeError, Instruction};
-use cortado_classfile::{AccessFlags, ClassFile, ConstantPool, Member, descriptor};
+use cortado_classfile::{AccessFlags, ClassFile, Code, ConstantPool, Member, descriptor};
 
 use crate::{Insn, Kind, PoolIndex, Reg, RegisterCode, Storage};
 use blocks::Blocks;
@@ -78,7 +78,12 @@ impl RegisterCode {
     pub const MAX_SIZE: usize = 1 << 20;
 
     pub fn translate(class: &ClassFile, method: &Member, options: Options) -> Result<Self> {
-        let code = class.code(method).ok_or(TranslateError::NoCode)?;
+        Self::translate_code(class, method, class.code(method), options)
+    }
+
+    /// As [`translate`](Self::translate), for a class that does not hold the method's code itself.
+    pub fn translate_code(class: &ClassFile, method: &Member, code: Option<Code>, options: Options) -> Result<Self> {
+        let code = code.ok_or(TranslateError::NoCode)?;
         let signature = class.member_descriptor(method);
         let access = class.method_access(method);
         let is_static = access.contains(AccessFlags::STATIC);
