@@ -3,7 +3,7 @@
 mod support;
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
@@ -63,14 +63,36 @@ impl Cache {
         !run.stderr.contains(BUILDER)
     }
 
+    /// The module graph's files.
     fn snapshots(&self) -> Vec<PathBuf> {
+        self.files("snapshot")
+    }
+
+    fn files(&self, extension: &str) -> Vec<PathBuf> {
         let paths = fs::read_dir(self.0.path().join("cortado")).unwrap().map(|entry| entry.unwrap().path());
-        paths.filter(|path| path.extension().is_some_and(|it| it == "snapshot")).collect()
+        paths.filter(|path| path.extension().is_some_and(|it| it == extension)).collect()
     }
 
     fn snapshot(&self) -> PathBuf {
         let [path] = self.snapshots().try_into().expect("one snapshot");
         path
+    }
+
+    fn classes(&self) -> PathBuf {
+        let [path] = self.files("classes").try_into().expect("one file of classes");
+        path
+    }
+
+    /// Checks that the program runs right, and tells whether it left the file of classes as it was.
+    #[track_caller]
+    fn keeps_classes(&self) -> bool {
+        let identity = || {
+            let file = self.files("classes").pop().map(|path| fs::metadata(path).unwrap());
+            file.map(|file| (file.ino(), file.ctime(), file.ctime_nsec()))
+        };
+        let before = identity();
+        self.restores(cortado());
+        before.is_some() && identity() == before
     }
 }
 
@@ -82,7 +104,51 @@ fn set_mode(path: &Path, mode: u32) {
 fn the_first_run_makes_a_private_snapshot_for_the_next() {
     let cache = Cache::filled();
     assert!(cache.restores(cortado()));
-    assert_eq!(fs::metadata(cache.snapshot()).unwrap().permissions().mode() & 0o077, 0);
+    assert!(cache.keeps_classes());
+    for file in [cache.snapshot(), cache.classes()] {
+        assert_eq!(fs::metadata(file).unwrap().permissions().mode() & 0o077, 0);
+    }
+}
+
+#[test]
+fn prepared_classes_keep_their_lines_and_messages() {
+    let program = Program::compile(
+        r#"
+        import java.nio.file.*;
+
+        public class Main {
+            public static void main(String[] args) throws Exception {
+                try {
+                    new java.util.HashMap<>().putAll(null);
+                } catch (NullPointerException e) {
+                    e.printStackTrace(System.out);
+                }
+                System.err.println(Files.readString(Path.of("/proc/self/maps")).contains(".classes"));
+            }
+        }"#,
+    );
+    let (cache, expected) = (Cache::filled(), program.run_reference(["Main"]).succeeded().stdout);
+    for (option, is_mapped) in [("-Xshare:auto", "true\n"), ("-Xshare:off", "false\n")] {
+        let mut command = cortado();
+        cache.confine(&mut command);
+        let run = program.run_with(command, [option, "Main"]).succeeded();
+        assert_eq!((&run.stdout, &*run.stderr), (&expected, is_mapped));
+    }
+}
+
+#[test]
+fn damaged_classes_are_replaced() {
+    let cache = Cache::filled();
+    let (path, whole) = (cache.classes(), fs::read(cache.classes()).unwrap());
+    let flipped = |position: usize| [&whole[..position], &[!whole[position]], &whole[position + 1..]].concat();
+    // The header, a class that every run loads, and the index.
+    let flips = [100, 200_000, whole.len() - 1].map(flipped);
+    for damaged in [&[][..], &whole[..whole.len() / 2], &flips[0], &flips[1], &flips[2]] {
+        fs::write(&path, damaged).unwrap();
+        assert!(!cache.keeps_classes());
+    }
+    cache.restores(cortado());
+    assert!(cache.keeps_classes());
 }
 
 #[test]
@@ -94,7 +160,7 @@ fn share_off_neither_reads_nor_writes_one() {
     };
     let cache = Cache::empty();
     assert!(!cache.restores(without()));
-    assert!(cache.snapshots().is_empty());
+    assert!(cache.snapshots().is_empty() && cache.files("classes").is_empty());
     assert!(!Cache::filled().restores(without()));
 }
 
@@ -139,7 +205,7 @@ fn a_snapshot_that_cannot_be_written_leaves_nothing_behind() {
     on_full_disk.args(["-c", r#"ulimit -f 8; exec "$0" "$@""#, env!("CARGO_BIN_EXE_cortado")]);
     cache.confine(&mut on_full_disk);
     assert_eq!(PROGRAM.run_with(on_full_disk, ["Main"]).succeeded().stdout, OUTPUT);
-    assert!(cache.snapshots().is_empty());
+    assert!(cache.snapshots().is_empty() && cache.files("classes").is_empty());
 
     let cache = Cache::filled();
     let path = cache.snapshot();
@@ -154,7 +220,7 @@ fn twenty_writers_leave_one_whole_snapshot() {
     let cache = Cache::empty();
     std::thread::scope(|scope| (0..20).for_each(|_| _ = scope.spawn(|| cache.restores(cortado()))));
     assert_eq!(cache.snapshots().len(), 1);
-    assert!(cache.restores(cortado()));
+    assert!(cache.restores(cortado()) && cache.keeps_classes());
 }
 
 #[test]

@@ -66,6 +66,13 @@ impl OpenJdk {
     }
 }
 
+/// Whether the method only loads `libjimage`, whose one native method is built in. That would bring in C++'s library.
+fn is_needless(method: MethodRef) -> bool {
+    &*method.class.name == "jdk/internal/jimage/NativeImageBuffer"
+        && method.class.loader.is_boot()
+        && method.name() == "<clinit>"
+}
+
 impl ClassLibrary for OpenJdk {
     fn find_boot_class(&self, name: &str) -> Option<BootClass> {
         let module = vm().loaders.boot().module_of(name.rsplit_once('/').map_or("", |(package, _)| package));
@@ -90,6 +97,7 @@ impl ClassLibrary for OpenJdk {
         match builtin::find(method) {
             Some(_) if snapshot::modules::records(method) => Ok(NativeBody::Rust(snapshot::modules::record_and_call)),
             Some(builtin) => Ok(NativeBody::Rust(builtin)),
+            None if is_needless(method) => Ok(NativeBody::Rust(|_, _, _| Ok(Value::Void))),
             None if home::needs_guard(method) => Ok(NativeBody::Rust(home::fork_unless_java)),
             None => subset::check_native(thread, method).and_then(|()| jni::link(thread, method)).map(NativeBody::Jni),
         }
@@ -101,7 +109,7 @@ impl ClassLibrary for OpenJdk {
 
     fn replaces(&self, method: MethodRef) -> bool {
         // The one method of the library that takes a static field's base to be its class.
-        &*method.class.name == "java/lang/invoke/VarHandles" && builtin::find(method).is_some()
+        (&*method.class.name == "java/lang/invoke/VarHandles" && builtin::find(method).is_some()) || is_needless(method)
     }
 
     fn inspects_frames_of(&self, method: MethodRef) -> bool {

@@ -96,8 +96,8 @@ impl Vm {
         if VM.get().is_some() {
             return Err(StartError::AlreadyCreated);
         }
-        memory::tune_malloc();
         memory::reserve(memory::CARDS.start..memory::HEAP.start)?;
+        memory::configure_allocator();
         let heap = Heap::new(&config.heap)?;
         Ok(VM.get_or_init(|| Self {
             config,

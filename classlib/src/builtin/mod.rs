@@ -10,11 +10,14 @@ pub(crate) mod system;
 pub(crate) mod table;
 mod thread;
 
+use std::sync::LazyLock;
+
 use cortado_runtime::MethodRef;
 use cortado_runtime::host::NativeFn;
 pub(crate) use reference::register_finalizer;
-use table::Table;
+use rustc_hash::FxHashMap;
 pub(crate) use table::natives;
+use table::{Builtins, Table};
 
 use crate::dialect::dialect;
 use crate::{diagnostics, invoke, properties, reflect};
@@ -53,9 +56,15 @@ pub(crate) fn find(method: MethodRef) -> Option<NativeFn> {
     if !method.class.loader.is_boot() {
         return None;
     }
-    let lists = |names: &str, wanted: &str| names.split(' ').any(|name| name == wanted);
-    let tables = dialect().natives.iter().chain(TABLES);
-    let classes = tables.copied().flatten().filter(|(names, _)| lists(names, &method.class.name));
-    let mut builtins = classes.flat_map(|(_, builtins)| *builtins);
-    builtins.find(|(names, _)| lists(names, method.name())).map(|&(_, function)| function)
+    static BY_CLASS: LazyLock<FxHashMap<&str, Vec<Builtins>>> = LazyLock::new(|| {
+        let mut by_class = FxHashMap::<_, Vec<_>>::default();
+        for &(classes, builtins) in dialect().natives.iter().chain(TABLES).copied().flatten() {
+            classes.split(' ').for_each(|class| by_class.entry(class).or_default().push(builtins));
+        }
+        by_class
+    });
+    let wanted = method.name().as_bytes();
+    let mut builtins = BY_CLASS.get(&*method.class.name)?.iter().copied().flatten();
+    let lists_wanted = |names: &str| names.as_bytes().split(|&byte| byte == b' ').any(|name| name == wanted);
+    builtins.find(|(names, _)| lists_wanted(names)).map(|&(_, function)| function)
 }

@@ -4,7 +4,8 @@ use cortado_runtime::host::NativeFn;
 use cortado_runtime::{ClassRef, Local, Result, Thread, Value};
 
 /// For each class, its builtins by name.
-pub(crate) type Table = &'static [(&'static str, &'static [(&'static str, NativeFn)])];
+pub(crate) type Table = &'static [(&'static str, Builtins)];
+pub(crate) type Builtins = &'static [(&'static str, NativeFn)];
 
 /// Declares a module's builtins as its `NATIVES`. The first name in each list is bound to the current thread; a
 /// receiver is an ordinary argument, and arguments at the end may be left out. `fn a | b(…)` gives two methods one body,

@@ -7,10 +7,8 @@
 //! The file is a sealed header and then chunks, each with a checksum in the header. A chunk is checked before its
 //! first use, so a run pays only for what it touches and never reads a damaged value.
 
-use std::alloc::{GlobalAlloc, Layout, System};
-use std::cell::Cell;
 use std::fs::File;
-use std::io::{self, Write};
+use std::io::{self, Seek, SeekFrom, Write};
 use std::marker::PhantomData;
 use std::ops::Range;
 use std::os::fd::AsRawFd;
@@ -37,64 +35,6 @@ pub(super) unsafe trait Plain: Clone + Sync + 'static {}
 /// The addresses of a frozen value, which comes first, and of all that it owns.
 #[derive(Clone)]
 pub(super) struct Frozen<T>(Range<u32>, PhantomData<T>);
-
-thread_local! {
-    /// The address that the thread allocates next, or 0 unless it is freezing a value.
-    static NEXT: Cell<usize> = const { Cell::new(0) };
-}
-
-/// The system's allocator, except on a thread that is freezing a value.
-struct Allocator;
-
-#[global_allocator]
-static ALLOCATOR: Allocator = Allocator;
-
-/// What does not fit comes from the system, and [`Freezer::freeze`] then fails.
-#[inline]
-fn allocate_frozen(layout: Layout) -> Option<*mut u8> {
-    let start = Some(NEXT.get()).filter(|&next| next != 0)?.next_multiple_of(layout.align());
-    NEXT.set(start + layout.size());
-    (NEXT.get() <= CONTENTS.end).then_some(start as *mut u8)
-}
-
-// SAFETY: the one `Freezer` hands out each of its addresses once, and they are zeroed until then. They are never freed.
-unsafe impl GlobalAlloc for Allocator {
-    #[inline]
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        // SAFETY: the caller's promise.
-        allocate_frozen(layout).unwrap_or_else(|| unsafe { System.alloc(layout) })
-    }
-
-    #[inline]
-    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
-        // SAFETY: the caller's promise.
-        allocate_frozen(layout).unwrap_or_else(|| unsafe { System.alloc_zeroed(layout) })
-    }
-
-    #[inline]
-    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
-        if !CONTENTS.contains(&block.addr()) {
-            // SAFETY: the block is the system's.
-            unsafe { System.dealloc(block, layout) }
-        }
-    }
-
-    #[inline]
-    unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
-        // SAFETY: the caller's promise. Outside `freeze`, no frozen block has an owner that could resize it.
-        unsafe {
-            if NEXT.get() == 0 {
-                return System.realloc(block, layout, size);
-            }
-            let moved = self.alloc(Layout::from_size_align_unchecked(size, layout.align()));
-            if !moved.is_null() {
-                moved.copy_from_nonoverlapping(block, size.min(layout.size()));
-                self.dealloc(block, layout);
-            }
-            moved
-        }
-    }
-}
 
 /// Whether the caller is the first to use the addresses. A process either writes a file or maps one.
 fn claim_addresses() -> bool {
@@ -130,10 +70,9 @@ impl Freezer {
 
     pub fn freeze<T: Plain>(&mut self, value: &T) -> io::Result<Frozen<T>> {
         let place = self.end.next_multiple_of(align_of::<T>());
-        NEXT.set(place + size_of::<T>());
-        // Being opaque, the call keeps the optimiser from moving an allocation out of it.
-        let clone = std::hint::black_box(T::clone as fn(&T) -> T)(value);
-        self.end = NEXT.replace(0);
+        // SAFETY: the addresses are this freezer's, and none after `end` is in use.
+        let (clone, end) = unsafe { memory::allocate_consecutively(place + size_of::<T>(), &|| value.clone()) };
+        self.end = end;
         if self.end > CONTENTS.end {
             return Err(io::ErrorKind::FileTooLarge.into());
         }
@@ -146,7 +85,7 @@ impl Freezer {
     pub fn finish<T: Plain>(mut self, root: &T, store: &Store, file: &mut File) -> io::Result<()> {
         let Frozen(root, _) = self.freeze(root)?;
         let mut header = vec![root.start, root.end];
-        io::Seek::seek(file, io::SeekFrom::Start(CHUNK as u64))?;
+        file.seek(SeekFrom::Start(CHUNK as u64))?;
         // The page cache keeps a file in pieces as large as the writes, and a fault may map a whole piece.
         for index in chunks_of(CONTENTS.start as u32..root.end) {
             // SAFETY: nothing more is frozen.

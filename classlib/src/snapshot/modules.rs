@@ -8,7 +8,7 @@ use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
 
 use cortado_runtime::link::State;
-use cortado_runtime::object::Archive;
+use cortado_runtime::object::{Archive, Unpacked};
 use cortado_runtime::{ClassRef, Global, Local, MethodRef, Result, Thread, Value, vm};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
@@ -132,13 +132,13 @@ fn capture(thread: &Thread, calls: &[Call<Global>]) -> Result<Option<Vec<u8>>> {
 fn restore(thread: &Thread, bytes: &[u8]) -> Result<bool> {
     let Ok(Contents { archive, calls }) = postcard::from_bytes(bytes) else { return Ok(false) };
     // SAFETY: the store gives back only what this build wrote for this JDK, whole.
-    let objects = unsafe { thread.unpack(&archive) }?;
+    let unpacked = unsafe { thread.unpack(&archive) }?;
     let has_no_loaders = thread.boot_class("jdk/internal/loader/BuiltinClassLoader")?.state() < State::Initializing;
-    let Some(objects) = objects.filter(|_| has_no_loaders) else { return Ok(false) };
-    field(initialized(thread, LOADERS)?, "archivedClassLoaders").static_place().set(objects[0]);
-    thread.call_static(LAYER, "archive", "(Ljava/lang/ModuleLayer;)V", &[objects[1].into()])?;
-    objects.iter().try_for_each(|object| thread.initialize(object.class()))?;
-    *ACTIVITY.lock() = Some(Activity::Replaying(calls, Global::new(objects[2])));
+    let Some(Unpacked { roots, classes }) = unpacked.filter(|_| has_no_loaders) else { return Ok(false) };
+    field(initialized(thread, LOADERS)?, "archivedClassLoaders").static_place().set(roots[0]);
+    thread.call_static(LAYER, "archive", "(Ljava/lang/ModuleLayer;)V", &[roots[1].into()])?;
+    classes.into_iter().try_for_each(|class| thread.initialize(class))?;
+    *ACTIVITY.lock() = Some(Activity::Replaying(calls, Global::new(roots[2])));
     Ok(true)
 }
 

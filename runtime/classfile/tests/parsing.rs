@@ -65,6 +65,26 @@ fn accessors_give_what_the_source_says() {
 }
 
 #[test]
+fn an_abridged_class_lacks_only_its_code() {
+    for bytes in support::class_files("Corpus.java") {
+        let whole = ClassFile::parse(bytes.clone().into()).unwrap();
+        let abridged = whole.abridged();
+        let describe = |class: &ClassFile| {
+            let members = class.fields.iter().chain(&class.methods).map(|member| class.member_attributes(member));
+            let attributes = members.chain([class.attributes()]).flat_map(|attributes| attributes.iter());
+            let attributes: Vec<_> = attributes.filter(|attribute| attribute.name != Some("Code")).collect();
+            format!("{attributes:?} {:?} {:?}", class.interfaces().collect::<Vec<_>>(), class.bootstrap_method(1))
+        };
+        assert_eq!(describe(&abridged), describe(&whole));
+        for (method, original) in abridged.methods.iter().zip(&whole.methods) {
+            assert!(abridged.code(method).is_none());
+            let found = abridged.code_in(method, || &bytes).map(|code| (code.bytecode, code.line_number(0)));
+            assert_eq!(found, whole.code(original).map(|code| (code.bytecode, code.line_number(0))));
+        }
+    }
+}
+
+#[test]
 fn a_class_cut_short_anywhere_is_called_truncated() {
     let whole = bytes::Bytes::from(support::class_files("Corpus.java").into_iter().max_by_key(Vec::len).unwrap());
     for length in 0..whole.len() {

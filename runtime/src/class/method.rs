@@ -10,12 +10,12 @@ use cortado_classfile::{Code, Member, descriptor};
 use cortado_regcode::{InsnIndex, Linker, Liveness, Options, RegisterCode};
 use once_cell::race::OnceBox;
 
-use super::{Field, VtableSlot};
+use super::{Field, MethodSummary, VtableSlot};
 use crate::arch::IS_WEAKLY_ORDERED;
 use crate::host::NativeBody;
 use crate::interp::{self, Cell, ThreadedCode};
 use crate::link::{Entry, Resolution};
-use crate::memory::Meta;
+use crate::memory::{Meta, MetaSlice};
 use crate::profile::Profile;
 use crate::{AccessFlags, ClassRef, Exception, Fault, Storage, arch, vm};
 
@@ -30,6 +30,7 @@ pub struct Method {
     pub access: AccessFlags,
     /// The position in `class.methods`, of the method itself or of the one that a linker specialises.
     index: u16,
+    is_overridable_kind: bool,
     specialization: Option<Box<Specialization>>,
     /// The slot in the vtable or, for an interface's method, among that interface's own.
     slot: AtomicU32,
@@ -47,6 +48,10 @@ struct Specialization {
 }
 
 const NO_SLOT: u32 = u32::MAX;
+
+fn interpreter_adapter() -> usize {
+    vm().compiler.map_or(0, |compiler| compiler.interpreter_adapter())
+}
 
 pub struct Signature {
     /// The receiver comes first.
@@ -111,13 +116,21 @@ impl MethodCode {
 impl Method {
     pub const COMPILED_ENTRY: usize = offset_of!(Self, compiled_entry);
 
-    pub(crate) fn declared(class: ClassRef, index: u16, access: AccessFlags) -> Self {
+    /// The methods of a class that is being defined.
+    pub(crate) fn all_of(class: ClassRef, summaries: &[MethodSummary]) -> MetaSlice<Self> {
+        let adapter = interpreter_adapter();
+        MetaSlice::from_fn(summaries.len(), |index| Self::new(class, index as u16, summaries[index], adapter))
+    }
+
+    #[inline]
+    fn new(class: ClassRef, index: u16, summary: MethodSummary, adapter: usize) -> Self {
         Self {
-            compiled_entry: AtomicUsize::new(vm().compiler.map_or(0, |compiler| compiler.interpreter_adapter())),
+            compiled_entry: AtomicUsize::new(adapter),
             interpreter_entry: AtomicPtr::new(interp::first_call_entry()),
             class,
-            access,
+            access: summary.access,
             index,
+            is_overridable_kind: summary.is_overridable_kind,
             specialization: None,
             slot: AtomicU32::new(NO_SLOT),
             signature: OnceBox::new(),
@@ -128,13 +141,11 @@ impl Method {
     }
 
     pub(crate) fn linker(template: MethodRef, linker: Linker, descriptor: &str) -> Self {
+        let summary = template.class.members.methods[usize::from(template.index)];
         Self {
+            access: template.access - AccessFlags::NATIVE - AccessFlags::VARARGS,
             specialization: Some(Box::new(Specialization { linker, descriptor: descriptor.into() })),
-            ..Self::declared(
-                template.class,
-                template.index,
-                template.access - AccessFlags::NATIVE - AccessFlags::VARARGS,
-            )
+            ..Self::new(template.class, template.index, summary, interpreter_adapter())
         }
     }
 
@@ -177,7 +188,7 @@ impl Method {
 
     /// Whether the method takes part in overriding and selection (JVMS 5.4.5).
     pub fn is_overridable_kind(&self) -> bool {
-        !self.access.intersects(AccessFlags::STATIC | AccessFlags::PRIVATE) && !self.name().starts_with('<')
+        self.is_overridable_kind
     }
 
     /// JVMS 2.9.3.

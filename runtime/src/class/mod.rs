@@ -15,6 +15,7 @@ use bytes::Bytes;
 use cortado_classfile::{ClassFile, Code, Member};
 pub use field::{Field, FieldOffset, FieldRef, Location};
 pub use hub::{Hub, HubRef, ItableSlot, Layout, ReferenceStrength, TypeTest, VtableSlot};
+pub(crate) use members::MethodSummary;
 pub use members::{MemberIndex, MemberKey};
 pub use method::{Hints, Method, MethodCode, MethodRef, Signature};
 use parking_lot::Mutex;
@@ -232,12 +233,21 @@ impl Class {
     }
 
     pub fn own_method(&self, key: MemberKey) -> Option<MethodRef> {
-        let mut candidates = self.members.candidates(key, &self.methods);
+        let mut candidates = self.members.candidates(key.hash, &self.methods);
         candidates.find(|method| method.name() == key.name && method.descriptor() == key.descriptor).map(Meta::of)
     }
 
+    /// This class's method with the name and descriptor that another class's method is declared with.
+    pub(crate) fn own_namesake(&self, other: &Method) -> Option<MethodRef> {
+        let hash = other.class.members.methods[usize::from(other.index())].hash;
+        let mut candidates = self.members.candidates(hash, &self.methods);
+        candidates
+            .find(|method| method.name() == other.name() && method.descriptor() == other.descriptor())
+            .map(Meta::of)
+    }
+
     pub fn own_field(&self, key: MemberKey) -> Option<FieldRef> {
-        let mut candidates = self.members.candidates(key, &self.fields);
+        let mut candidates = self.members.candidates(key.hash, &self.fields);
         candidates.find(|field| field.name() == key.name && field.descriptor() == key.descriptor).map(Meta::of)
     }
 

@@ -194,6 +194,12 @@ impl Thread {
         self.tlab.take(size).map_or_else(|| self.allocate_slowly(size), Ok)
     }
 
+    /// Room in eden for a run of objects, which the caller must make before a safepoint. `None` if eden is too small.
+    pub(crate) fn allocate_for_many(&self, size: usize) -> Result<Option<usize>> {
+        let fits = size < large::THRESHOLD || size <= vm().heap.spaces.lock().nursery.eden_size() / 2;
+        fits.then(|| self.allocate(size)).transpose()
+    }
+
     fn allocate_slowly(&self, size: usize) -> Result<usize> {
         let Grant { memory, dirty } = self.obtain(size, false)?;
         if memory.len() < size + ZEROING_SLACK {

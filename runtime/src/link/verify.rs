@@ -3,7 +3,6 @@
 
 use cortado_classfile::{ClassFile, Hierarchy, VerifyFailure};
 
-use crate::class::MemberKey;
 use crate::load::constraints::{constrain, contestable_names};
 use crate::{ClassRef, Exception, Fault, MethodRef, Result, Thread, Thrown};
 
@@ -61,8 +60,7 @@ fn constrain_overriding(class: ClassRef) -> Result<(), Fault> {
         return Ok(());
     }
     let overriding = contestable_methods(class).filter_map(|method| {
-        let key = MemberKey::new(method.name(), method.descriptor());
-        let mut inherited = class.ancestry().skip(1).filter_map(|ancestor| ancestor.own_method(key));
+        let mut inherited = class.ancestry().skip(1).filter_map(|ancestor| ancestor.own_namesake(&method));
         Some((method, inherited.find(|other| other.can_be_overridden_in(class))?))
     });
     let implementing = class

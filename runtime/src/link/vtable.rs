@@ -61,8 +61,7 @@ fn build_vtable(class: &Class) -> Result<Vec<MethodRef>, Fault> {
         return Ok(vtable);
     }
     for method in methods {
-        let key = MemberKey::new(method.name(), method.descriptor());
-        let inherited = class.ancestry().skip(1).filter_map(|ancestor| ancestor.own_method(key));
+        let inherited = class.ancestry().skip(1).filter_map(|ancestor| ancestor.own_namesake(&method));
         let overridden = inherited.filter(|other| other.can_be_overridden_in(class.as_meta()));
         let mut own_slot = None;
         for other in overridden {
@@ -72,7 +71,11 @@ fn build_vtable(class: &Class) -> Result<Vec<MethodRef>, Fault> {
             }
             let Some(slot) = other.slot() else { continue };
             if is_package_private(other)
-                || other.class.ancestry().skip(1).any(|above| above.own_method(key).is_some_and(is_package_private))
+                || other
+                    .class
+                    .ancestry()
+                    .skip(1)
+                    .any(|above| above.own_namesake(&method).is_some_and(is_package_private))
             {
                 // Overriding is transitive, and `other` may stand in the slots of methods that only it can see.
                 vtable.iter_mut().filter(|entry| **entry == other).for_each(|entry| *entry = method);

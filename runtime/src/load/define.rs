@@ -108,9 +108,7 @@ impl Thread {
         let class = unsafe {
             MetaBox::new_cyclic(|class| Class {
                 fields: fields.build(class),
-                methods: MetaSlice::from_fn(file.methods.len(), |at| {
-                    Method::declared(class, at as u16, file.method_access(&file.methods[at]))
-                }),
+                methods: Method::all_of(class, &members.methods),
                 members,
                 interface_methods: vtable::count_interface_methods(&file),
                 ..Class::memberless(name, origin.loader, file.access, superclass, interfaces, {

@@ -3,7 +3,7 @@
 //! Metadata lies below 1 GB, so 32 bits name a class, a method or a static field in an object header, a vtable or a
 //! machine instruction. The heap lies below 32 GB, so 32 bits name an 8-byte-aligned object, with no base to add.
 
-mod boot;
+mod allocator;
 mod container;
 mod meta;
 mod runs;
@@ -11,8 +11,8 @@ mod runs;
 use std::io;
 use std::ops::Range;
 
-pub use boot::prepare_for_boot;
-pub(crate) use boot::tune_malloc;
+pub(crate) use allocator::configure as configure_allocator;
+pub use allocator::{allocate_consecutively, prepare_for_boot};
 pub use container::available;
 pub use meta::{Meta, MetaBox, MetaSlice, metadata_size};
 pub use runs::FreeRuns;
@@ -25,9 +25,11 @@ pub const CARDS: Range<usize> = 0x0400_0000..0x0800_0000;
 pub const STRONG_ROOTS: Range<usize> = CARDS.end..0x0c00_0000;
 /// The cells of [`Weak`](crate::Weak) handles.
 pub const WEAK_ROOTS: Range<usize> = STRONG_ROOTS.end..0x1000_0000;
-pub const METADATA: Range<usize> = WEAK_ROOTS.end..0x3e00_0000;
+pub const METADATA: Range<usize> = WEAK_ROOTS.end..0x3d00_0000;
+/// The first of the boxes and vectors of the thread that boots.
+const ARENA: Range<usize> = METADATA.end..0x3e00_0000;
 /// Where the class library may map what it has [prepared](crate::host::BootClass::Prepared).
-pub const PREPARED: Range<usize> = METADATA.end..0x4000_0000;
+pub const PREPARED: Range<usize> = ARENA.end..0x4000_0000;
 pub const HEAP: Range<usize> = PREPARED.end..0x8_0000_0000;
 
 /// A multiple of every page size that Linux uses on our targets.

@@ -13,7 +13,7 @@ pub mod raw;
 mod string;
 mod value;
 
-pub use archive::Archive;
+pub use archive::{Archive, Unpacked};
 pub use array::Primitive;
 pub use handle::{Global, Local, RootCell, Weak};
 pub(crate) use handle::{LocalCells, root_cells};

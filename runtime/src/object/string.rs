@@ -36,7 +36,8 @@ impl Local {
     /// A `String`'s characters, in the form that class files' names take.
     pub fn text(self) -> String {
         match contents(self.get()) {
-            (bytes, false) if bytes.is_ascii() => String::from_utf8_lossy(bytes).into_owned(),
+            // SAFETY: ASCII is UTF-8.
+            (bytes, false) if bytes.is_ascii() => unsafe { String::from_utf8_unchecked(bytes.to_vec()) },
             _ => text::from_utf16(self.utf16()),
         }
     }

@@ -50,7 +50,7 @@ pub(crate) fn reservation(owner: u32) -> u32 {
 }
 
 /// The word of an unlocked object; a hash of 0 means that it has none.
-pub(super) fn unlocked(hash: u32) -> u32 {
+pub(crate) fn unlocked(hash: u32) -> u32 {
     if hash == 0 { 0 } else { hash << HASH_SHIFT | HASHED }
 }
 
