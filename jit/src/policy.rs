@@ -33,7 +33,9 @@ const LOOP_INTERVAL: u32 = 2_000;
 /// A loop that averages fewer iterations for each call is left to its method's next call.
 const LONG_LOOP: u32 = 1_000;
 /// The first requests are turned down: starting the compiler costs a short program more than it gains.
-const PATIENCE: u32 = 300;
+const PATIENCE: u32 = 1_000;
+/// A single method with this much heat ends that patience.
+const URGENT_HEAT: u64 = 400_000;
 /// After this many deoptimisations, a method is compiled without speculation.
 const MAX_DEOPTIMIZATIONS: u32 = 20;
 
@@ -150,10 +152,11 @@ impl Jit {
         if self.wanted_tier(&mut policy, door).is_none() {
             return;
         }
-        if policy.put_off < PATIENCE && !waits {
+        if policy.put_off < PATIENCE && !waits && heat(door.0) < URGENT_HEAT {
             policy.put_off += 1;
             return;
         }
+        policy.put_off = PATIENCE;
         let state = policy.doors.entry(door).or_default();
         if !std::mem::replace(&mut state.is_queued, true) {
             self.enqueue(door, state.is_provisional());
