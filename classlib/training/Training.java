@@ -20,7 +20,8 @@ public class Training {
     record Item(String name, int count, Size size) {}
 
     static List<Item> items() {
-        return List.of(new Item("bean", 3, Size.SMALL), new Item("cup", 12, Size.LARGE), new Item("jug", 1, Size.LARGE));
+        return List.of(
+                new Item("bean", 3, Size.SMALL), new Item("cup", 12, Size.LARGE), new Item("jug", 1, Size.LARGE));
     }
 
     public static void main(String[] args) {
@@ -39,7 +40,8 @@ public class Training {
                 System.out.println(entry.getKey() + entry.getValue());
             }
             names.forEach(name -> System.out.print(name.length()));
-            System.out.println(new StringBuilder().append(names).append(' ').append(Integer.parseInt("42")).append(counts));
+            var line = new StringBuilder().append(names).append(' ');
+            System.out.println(line.append(Integer.parseInt("42")).append(counts));
         }
     }
 
@@ -65,8 +67,9 @@ public class Training {
             for (String word : text.split(",")) {
                 System.out.println(word.strip().toUpperCase().toLowerCase().replace("l", "r").repeat(2).substring(1));
             }
-            System.out.println(text.contains("oa") && text.startsWith("M") && text.equalsIgnoreCase("x") || text.isBlank());
-            System.out.println(new String(text.getBytes(StandardCharsets.UTF_8), StandardCharsets.UTF_8).compareTo("a"));
+            System.out.println(text.contains("oa") && text.startsWith("M") && text.equalsIgnoreCase("x"));
+            byte[] encoded = text.getBytes(StandardCharsets.UTF_8);
+            System.out.println(new String(encoded, StandardCharsets.UTF_8).compareTo("a") + " " + text.isBlank());
             System.out.println(Arrays.toString(text.toCharArray()) + Long.parseLong("7") + Character.isLetter('a'));
             System.out.println(Double.parseDouble("2.5") / 3 + " " + 0.1f + String.format("%.2f %,d", Math.PI, 10_000));
             Matcher matcher = Pattern.compile("^(\\w+),\\s*([a-z]+|\\d{2}).*$").matcher(text);
@@ -86,15 +89,16 @@ public class Training {
                 map.forEach((key, value) -> System.out.print(key + value));
                 System.out.println(map.remove("b") + " " + map + map.keySet() + map.values() + map.containsKey("a"));
             }
-            List<Collection<Integer>> all =
-                    List.of(new HashSet<>(), new TreeSet<>(), new LinkedList<>(), new ArrayDeque<>(), new PriorityQueue<>());
+            List<Collection<Integer>> all = List.of(
+                    new HashSet<>(), new TreeSet<>(), new LinkedList<>(), new ArrayDeque<>(), new PriorityQueue<>());
             for (Collection<Integer> numbers : all) {
                 numbers.addAll(Arrays.asList(3, 1, new Random().nextInt(9)));
                 System.out.println(numbers + " " + numbers.contains(1) + numbers.remove(3) + Collections.max(numbers));
             }
             int[] numbers = {3, 1, 2};
             Arrays.sort(numbers);
-            System.out.println(Arrays.toString(numbers) + Set.of(1, 2, 3) + Size.valueOf("SMALL") + EnumSet.allOf(Size.class));
+            System.out.println(Arrays.toString(numbers) + Set.of(1, 2, 3));
+            System.out.println(Size.valueOf("SMALL") + " " + EnumSet.allOf(Size.class));
         }
     }
 
@@ -132,7 +136,8 @@ public class Training {
         public static void main(String[] args) throws IOException {
             var scanner = new Scanner(System.in);
             Path file = Files.writeString(Path.of("note.txt"), scanner.nextInt() + scanner.nextLine());
-            try (var reader = new BufferedReader(new FileReader(file.toFile())); var out = new PrintWriter("copy.txt")) {
+            try (var reader = new BufferedReader(new FileReader(file.toFile()));
+                    var out = new PrintWriter("copy.txt")) {
                 out.println(reader.readLine() + Files.readAllLines(file) + Files.readString(file) + Files.exists(file));
             }
             Files.delete(file);
