@@ -46,6 +46,17 @@ pub struct Form {
     pub slots: Vec<Slot>,
 }
 
+/// A bit for each slot of a form.
+pub type Slots = u32;
+
+impl Form {
+    /// The final fields that a new object has yet to be given.
+    pub fn blank_finals(&self) -> Slots {
+        let is_blank = |slot: &Slot| self.boxing.is_none() && matches!(slot, Slot::Field(field) if field.is_final);
+        self.slots.iter().enumerate().map(|(index, slot)| Slots::from(is_blank(slot)) << index).sum()
+    }
+}
+
 pub struct Forms {
     stored: Vec<Field>,
     known: FxHashMap<(Op, Option<i32>), Option<Rc<Form>>>,
@@ -94,6 +105,9 @@ pub struct Object {
     /// The old graph's allocation, or one of them if several have merged.
     pub origin: Value,
     pub locks: u32,
+    /// The final fields that no constructor has stored yet. They hold the constant zero, so that materialising stores
+    /// nothing in them: later loads would take that for the final value.
+    pub blank: Slots,
     /// One for each slot, already truncated.
     pub contents: Vec<Content>,
     /// Once this is set, the rest is out of date.

@@ -9,7 +9,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::Attempt;
-use super::heap::{Content, Form, Heap, Object};
+use super::heap::{Content, Form, Heap, Object, Slot, Slots};
 use crate::{Args, Block, Flow, Value};
 
 #[derive(Clone)]
@@ -20,6 +20,7 @@ enum Item {
         form: Rc<Form>,
         origin: Value,
         locks: u32,
+        blank: Slots,
         first_slot: usize,
     },
     /// The object at an earlier position.
@@ -45,10 +46,10 @@ fn pattern_of(heap: &Heap, contents: &mut Vec<Content>) -> Vec<Item> {
             Content::Virtual(object) if positions.contains_key(&object) => Item::Again(positions[&object]),
             Content::Virtual(object) => {
                 positions.insert(object, pattern.len());
-                let (Object { form, origin, locks, contents: slots, .. }, first_slot) =
+                let (Object { form, origin, locks, blank, contents: slots, .. }, first_slot) =
                     (&heap.objects[object], contents.len());
                 contents.extend(slots);
-                Item::Object { form: form.clone(), origin: *origin, locks: *locks, first_slot }
+                Item::Object { form: form.clone(), origin: *origin, locks: *locks, blank: *blank, first_slot }
             }
         };
         pattern.push(item);
@@ -97,9 +98,13 @@ impl Attempt<'_> {
 
         let mut heap = Heap::default();
         for item in &pattern {
-            if let Item::Object { ref form, origin, locks, first_slot } = *item {
-                let contents = joined[first_slot..][..form.slots.len()].to_vec();
-                heap.objects.push(Object { form: form.clone(), origin, locks, contents, materialized: None });
+            if let Item::Object { ref form, origin, locks, blank, first_slot } = *item {
+                let content = |(index, slot): (usize, &Slot)| match blank >> index & 1 {
+                    0 => joined[first_slot + index],
+                    _ => self.zero(slot.storage()),
+                };
+                let contents = form.slots.iter().enumerate().map(content).collect();
+                heap.objects.push(Object { form: form.clone(), origin, locks, blank, contents, materialized: None });
             }
         }
         old_params.iter().zip(&joined).for_each(|(&param, &content)| self.define(&mut heap, param, content));
@@ -176,10 +181,11 @@ impl Attempt<'_> {
                 Item::Again(first) => {
                     misfits.extend((content.is_some() && content != contents[*first]).then_some(*first))
                 }
-                Item::Object { form, locks, .. } => {
+                Item::Object { form, locks, blank, .. } => {
                     let earlier = object.and_then(|object| positions.insert(object, position));
-                    let alike = object.map(|object| &heap.objects[object]);
-                    match alike.filter(|it| Rc::ptr_eq(&it.form, form) && it.locks == *locks && earlier.is_none()) {
+                    let is_alike =
+                        |it: &&Object| Rc::ptr_eq(&it.form, form) && (it.locks, it.blank) == (*locks, *blank);
+                    match object.map(|object| &heap.objects[object]).filter(is_alike).filter(|_| earlier.is_none()) {
                         Some(alike) => contents.extend(alike.contents.iter().copied().map(Some)),
                         None => {
                             contents.extend(form.slots.iter().map(|_| None));

@@ -46,7 +46,7 @@ impl Attempt<'_> {
         // The old node stands for the object in type tests.
         self.out.graph[origin].ty = Type::exactly(form.class);
         self.define(heap, origin, Content::Virtual(heap.objects.len()));
-        heap.objects.push(Object { form, origin, locks: 0, contents, materialized: None });
+        heap.objects.push(Object { blank: form.blank_finals(), form, origin, locks: 0, contents, materialized: None });
         self.ledger.removed(origin, self.frequency(), is_caught);
         Some(())
     }
@@ -94,6 +94,7 @@ impl Attempt<'_> {
                     inner if heap.reachable(inner).contains(&Content::Virtual(object)) => return None,
                     inner => inner,
                 };
+                heap.objects[object].blank &= !(1 << slot);
                 None
             }
             Op::AtomicRaw(storage @ (Storage::Int | Storage::Long), atomic) => {
@@ -102,6 +103,7 @@ impl Attempt<'_> {
                 let operands = self.real_values(heap, &node.args[2..]);
                 heap.objects[object].contents[slot] =
                     Content::Real(self.update(storage.kind(), atomic, found, &operands));
+                heap.objects[object].blank &= !(1 << slot);
                 Some(Content::Real(found))
             }
             _ => return None,
@@ -217,7 +219,7 @@ impl Attempt<'_> {
         self.out.graph.integer(value)?.try_into().ok()
     }
 
-    fn zero(&mut self, storage: Storage) -> Content {
+    pub(super) fn zero(&mut self, storage: Storage) -> Content {
         Content::Real(self.out.graph.constant(storage.kind(), 0))
     }
 }
