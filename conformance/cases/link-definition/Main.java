@@ -5,7 +5,9 @@ import java.lang.invoke.MethodType;
 import java.nio.ByteBuffer;
 import java.security.ProtectionDomain;
 import java.util.Arrays;
+import java.util.function.Consumer;
 import org.objectweb.asm.ClassWriter;
+import org.objectweb.asm.MethodVisitor;
 import static org.objectweb.asm.Opcodes.*;
 
 public class Main {
@@ -127,6 +129,48 @@ public class Main {
         Attempt.of("hidden by its file's name", () -> Class.forName("Prying"));
     }
 
+    /** An ordinary class whose name the hidden classes below have too. */
+    static class Twin {
+        String text = "ordinary";
+    }
+
+    static String read(Twin twin) { return twin.text; }
+
+    /** A class that passes a new instance of itself to `read`, whose descriptor has the class's name. */
+    static Gen passingItself(String name) {
+        String descriptor = "(L" + name + ";)Ljava/lang/String;";
+        return Gen.cls(name, OBJ).method(Gen.PS, "run", Gen.TEXT, m -> {
+            Gen.make(m, name);
+            m.visitMethodInsn(INVOKESTATIC, "Main", "read", descriptor, false);
+            m.visitInsn(ARETURN);
+        });
+    }
+
+    /** A class that stores `value` in a field whose descriptor has the class's name, and then makes `use` of it. */
+    static Gen storing(String name, Consumer<MethodVisitor> value, Consumer<MethodVisitor> use) {
+        String descriptor = "L" + name + ";";
+        return Gen.cls(name, OBJ).field(ACC_STATIC, "held", descriptor, null).method(Gen.PS, "run", Gen.TEXT, m -> {
+            value.accept(m);
+            m.visitFieldInsn(PUTSTATIC, name, "held", descriptor);
+            m.visitFieldInsn(GETSTATIC, name, "held", descriptor);
+            use.accept(m);
+            m.visitInsn(ARETURN);
+        });
+    }
+
+    static void hiddenClassesInDescriptors() {
+        for (String name : new String[] {"Single", "Main$Twin"}) {
+            Consumer<MethodVisitor> nothing = m -> m.visitInsn(ACONST_NULL);
+            Consumer<MethodVisitor> print =
+                m -> m.visitMethodInsn(INVOKESTATIC, "java/lang/String", "valueOf", "(L" + OBJ + ";)Ljava/lang/String;", false);
+            Consumer<MethodVisitor> call = m -> m.visitMethodInsn(INVOKEVIRTUAL, name, "toString", Gen.TEXT, false);
+            Attempt.of(name + " as an argument", () -> runHidden(passingItself(name)));
+            Attempt.of(name + " in a field", () -> runHidden(storing(name, m -> Gen.make(m, name), print)));
+            Attempt.of(name + " from a field", () -> runHidden(storing(name, nothing, call)));
+            Attempt.of(name + " only named", () -> runHidden(storing(name, nothing, print)));
+        }
+    }
+
     static void modules() {
         Space space = new Space(calling("A", "jdk/internal/misc/VM", "isBooted", "()Z"));
         Attempt.of("unexported class", () -> space.call("A", "run"));
@@ -148,6 +192,7 @@ public class Main {
         definitions();
         nests();
         hiddenClasses();
+        hiddenClassesInDescriptors();
         modules();
     }
 }

@@ -20,6 +20,10 @@ impl Hierarchy for View<'_> {
         self.class
     }
 
+    fn is_hidden(&self) -> bool {
+        self.class.is_hidden()
+    }
+
     fn load(&mut self, name: &str) -> Result<ClassRef> {
         self.thread.load_class(self.class.loader, name)
     }

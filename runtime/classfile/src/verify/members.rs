@@ -33,7 +33,7 @@ impl<'a, H: Hierarchy> Verifier<'_, 'a, H> {
         }
         let receiver = self.pop_any()?;
         // A constructor may set its class's own fields before it calls another constructor.
-        if receiver == Type::UninitializedThis && field.class_name == self.class.name() {
+        if receiver == Type::UninitializedThis && self.class_operand(field.class)? == self.types.current {
             self.budget.spend(self.class.fields.len())?;
             if declared(self.class, field).is_some() {
                 return Ok(());
@@ -43,7 +43,7 @@ impl<'a, H: Hierarchy> Verifier<'_, 'a, H> {
     }
 
     fn check_field_receiver(&mut self, index: PoolIndex, field: MemberRef<'a>, receiver: Type) -> Verified<H> {
-        let holder = self.types.class(field.class_name);
+        let holder = self.class_operand(field.class)?;
         ensure!(holder.dimensions() == 0 || self.algorithm == Algorithm::Inference, "An array has no fields");
         self.expect_operand(receiver, holder)?;
         self.check_protected(index, field, receiver)
@@ -54,7 +54,7 @@ impl<'a, H: Hierarchy> Verifier<'_, 'a, H> {
         let signature = self.types.signature(method.descriptor);
         signature.parameters.iter().rev().try_for_each(|&parameter| self.pop(parameter).map(drop))?;
         if dispatch.has_receiver() {
-            let (holder, receiver) = (self.types.class(method.class_name), self.pop_any()?);
+            let (holder, receiver) = (self.class_operand(method.class)?, self.pop_any()?);
             match dispatch {
                 Dispatch::Special if method.name == "<init>" => self.construct(index, method, receiver)?,
                 Dispatch::Special => self.expect_operand(receiver, self.types.current)?,
@@ -70,7 +70,7 @@ impl<'a, H: Hierarchy> Verifier<'_, 'a, H> {
     }
 
     fn construct(&mut self, index: PoolIndex, constructor: MemberRef<'a>, receiver: Type) -> Verified<H> {
-        let holder = self.types.class(constructor.class_name);
+        let holder = self.class_operand(constructor.class)?;
         let made = match receiver {
             Type::UninitializedThis => {
                 let legal = holder == self.types.current || Some(constructor.class_name) == self.class.super_name();

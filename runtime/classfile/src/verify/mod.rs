@@ -33,8 +33,14 @@ pub trait Hierarchy {
     /// The class that is being verified, whose superclasses are loaded.
     fn current(&self) -> Self::Class;
 
-    /// Loads a class through the current class's loader, without linking it. Never asked for the current class's own
-    /// name, nor twice for one name.
+    /// Whether the current class is hidden. Then only its `this_class` entry stands for it, and the same name anywhere
+    /// else is that of another class.
+    fn is_hidden(&self) -> bool {
+        false
+    }
+
+    /// Loads a class through the current class's loader, without linking it. Never asked twice for one name, nor for
+    /// the current class's own unless that is hidden.
     fn load(&mut self, name: &str) -> Result<Self::Class, Self::Error>;
 
     fn superclass(&self, class: &Self::Class) -> Option<Self::Class>;

@@ -90,6 +90,9 @@ impl<'a, H: Hierarchy> Verifier<'_, 'a, H> {
     }
 
     pub(super) fn class_operand(&mut self, index: PoolIndex) -> Verified<H, Type> {
+        if index == self.class.this_class {
+            return Ok(self.types.current);
+        }
         let name = self.class.pool.class_name(index);
         Ok(self.types.class(name.ok_or_else(|| invalid(format_args!("Constant {index} is not a class")))?))
     }
@@ -167,15 +170,14 @@ impl<'a, H: Hierarchy> Verifier<'_, 'a, H> {
     }
 
     fn is_special_target(&mut self, method: MemberRef<'a>, of_interface: bool) -> Verified<H, bool> {
-        let name = method.class_name;
-        if name == self.class.name() || Some(name) == self.class.super_name() {
+        let (name, target) = (method.class_name, self.class_operand(method.class)?);
+        if target == self.types.current || Some(name) == self.class.super_name() {
             return Ok(true);
         }
         if self.algorithm == Algorithm::Inference {
             return Ok(self.ancestor(name).is_some());
         }
         self.budget.spend(self.class.interfaces().len())?;
-        let target = self.types.class(name);
         Ok(self.class.interface_names().any(|direct| direct == name)
             || self.is_assignable(self.types.current, target)? && !of_interface)
     }

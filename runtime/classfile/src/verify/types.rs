@@ -142,7 +142,7 @@ impl<'a, H: Hierarchy> Types<'a, H> {
             protected: HashMap::new(),
         };
         Name::WELL_KNOWN.into_iter().for_each(|name| _ = types.name(name));
-        let name = types.name(class.name());
+        let name = if types.hierarchy.is_hidden() { types.add(class.name()) } else { types.name(class.name()) };
         types.classes[name.0 as usize].1 = Some(current);
         types.current = Type::Object(0, name);
         types
@@ -153,6 +153,12 @@ impl<'a, H: Hierarchy> Types<'a, H> {
             self.classes.push((text.into(), None));
             Name(self.classes.len() as u32 - 1)
         })
+    }
+
+    /// A name that no text leads to.
+    fn add(&mut self, text: &'a str) -> Name {
+        self.classes.push((text.into(), None));
+        Name(self.classes.len() as u32 - 1)
     }
 
     /// The name of a class that was reached through the hierarchy. It stays apart from the same text in the pool, which
