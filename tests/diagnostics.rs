@@ -2,8 +2,11 @@
 
 mod support;
 
+use std::fs;
+use std::process::Command;
+
 use cortado_harness::Status;
-use support::Program;
+use support::{Program, Run};
 
 #[test]
 fn sigquit_lists_the_threads_and_the_program_goes_on() {
@@ -45,21 +48,69 @@ fn sigquit_lists_the_threads_and_the_program_goes_on() {
     );
 }
 
+#[track_caller]
+fn assert_reported(run: &Run, parts: &[&str]) {
+    assert_eq!(run.status, Status::Signalled(libc::SIGABRT), "{}", run.stderr);
+    assert_eq!(run.stderr.matches("Error: Cortado").count(), 1, "{}", run.stderr);
+    for part in parts {
+        assert!(run.stderr.contains(part), "{part} is not in:\n{}", run.stderr);
+    }
+}
+
 #[test]
-fn a_wild_access_is_reported_with_the_java_frames() {
+fn a_wild_access_is_reported_with_its_frames_and_its_tier() {
     let program = Program::compile(
         r#"
         public class Main {
+            static void poke(sun.misc.Unsafe unsafe, long address) { unsafe.putInt(address, 1); }
+
             public static void main(String[] args) throws Exception {
                 var field = sun.misc.Unsafe.class.getDeclaredField("theUnsafe");
                 field.setAccessible(true);
-                ((sun.misc.Unsafe) field.get(null)).putInt(16, 1);
+                var unsafe = (sun.misc.Unsafe) field.get(null);
+                long memory = unsafe.allocateMemory(4);
+                for (int i = 0; i < 100_000; i++) poke(unsafe, memory);
+                poke(unsafe, 16);
             }
         }"#,
     );
-    let run = program.run(["-Xint", "Main"]);
-    assert_eq!(run.status, Status::Signalled(libc::SIGABRT));
-    for part in ["SIGSEGV at address 0x10 in thread \"main\"", "\tat Main.main(Main.java:6)"] {
-        assert!(run.stderr.contains(part), "{part} is not in:\n{}", run.stderr);
-    }
+    let cause = "SIGSEGV at address 0x10 in thread \"main\"";
+    let frames = ["\tat Main.main(Main.java:11) [interpreter]", "Native frames:", "cortado_classlib::builtin::memory"];
+    assert_reported(&program.run(["-Xint", "Main"]), &[&[cause], &frames[..]].concat());
+    assert_reported(
+        &program.run(["-Xbatch", "-XX:CompileCommand=dontinline,Main.poke", "Main"]),
+        &[cause, " in optimized Main.poke"],
+    );
+}
+
+#[test]
+fn a_fault_in_a_library_is_reported_whatever_state_it_leaves() {
+    const LIBRARY: &str = "
+        static void store(volatile int *address) { *address = 1; }
+        static int descend(int depth) { return descend(depth + 1) + 1; }
+        void Java_Main_store(void) { store((int *) 16); }
+        void Java_Main_jump(void) { ((void (*)(void)) 16)(); }
+        void Java_Main_overflow(void) { descend(0); }";
+    let program = Program::compile(
+        r#"
+        public class Main {
+            static native void store();
+            static native void jump();
+            static native void overflow();
+
+            public static void main(String[] args) {
+                System.load(new java.io.File("libfaults.so").getAbsolutePath());
+                switch (args[0]) {
+                    case "jump" -> jump();
+                    case "overflow" -> overflow();
+                    default -> java.util.stream.Stream.generate(() -> new Thread(Main::store)).limit(4).forEach(Thread::start);
+                }
+            }
+        }"#,
+    );
+    fs::write(program.folder().join("faults.c"), LIBRARY).unwrap();
+    program.run_with(Command::new("cc"), ["-shared", "-fPIC", "-w", "-o", "libfaults.so", "faults.c"]).succeeded();
+    assert_reported(&program.run(["Main", "store"]), &["\tat Main.store(", ": store\n", ": Java_Main_store\n"]);
+    assert_reported(&program.run(["Main", "jump"]), &["Instruction: 0x10, outside any library", "\tat Main.jump("]);
+    assert_reported(&program.run(["Main", "overflow"]), &["libfaults.so+0x", "\tat Main.overflow("]);
 }

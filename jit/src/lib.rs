@@ -27,6 +27,7 @@ use std::time::Duration;
 
 pub use commands::{CommandError, CompileCommand};
 use cortado_regcode::InsnIndex;
+use cortado_runtime::events::Unit;
 use cortado_runtime::host::Compiler;
 use cortado_runtime::stack::CompiledSite;
 use cortado_runtime::{ClassRef, Global, MethodRef, Thread};
@@ -150,6 +151,10 @@ impl Compiler for Jit {
 
     fn null_check_exit(&self, access: usize) -> Option<usize> {
         self.arena.code_at(access)?.null_check_exit(access)
+    }
+
+    fn unit_at(&self, address: usize) -> Option<Unit> {
+        self.arena.code_at(address).map(|code| code.unit())
     }
 
     fn idle_code_cells(&self, return_addresses: &[usize], visit: &mut dyn FnMut(&Global)) {

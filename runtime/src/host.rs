@@ -7,6 +7,7 @@ use cortado_classfile::ClassFile;
 use cortado_regcode::{InsnIndex, RegisterCode};
 
 use crate::class::MemberIndex;
+use crate::events::Unit;
 use crate::stack::CompiledSite;
 use crate::{ClassRef, Global, Local, MethodRef, PoolIndex, Result, Thread, Value};
 
@@ -121,6 +122,9 @@ pub trait Compiler: Sync {
     /// Where to go on after the instruction at `access` has faulted in the [`NULL_ZONE`](crate::memory::NULL_ZONE), if it
     /// stands in for a null check. Called in a signal handler.
     fn null_check_exit(&self, access: usize) -> Option<usize>;
+
+    /// The compiled code that holds the instruction at `address`. Takes no lock.
+    fn unit_at(&self, address: usize) -> Option<Unit>;
 
     /// A full collection is starting, with compiled frames at `return_addresses`. Visits the cells of all other code,
     /// which are not to keep their objects alive.
