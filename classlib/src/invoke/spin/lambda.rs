@@ -13,6 +13,7 @@ use super::conversion::{is_assignable, write_boxing, write_cast, write_conversio
 use super::{OBJECT, STRING, Shape, Site, write_array, write_entry};
 use crate::dialect::dialect;
 use crate::invoke::handle_target;
+use crate::library;
 use crate::reflect::boxing::box_name;
 
 pub(super) const FACTORY: &str = "java/lang/invoke/LambdaMetafactory";
@@ -78,7 +79,17 @@ fn extras<'a>(site: &Site<'a>) -> Option<Extras<'a>> {
     rest.is_empty().then_some(Extras { is_serializable: flags & SERIALIZABLE != 0, markers, bridges })
 }
 
+/// Whether the command line sets one of the library's switches for its own lambda classes, such as to dump them.
+fn is_factory_configured() -> bool {
+    const PREFIXES: [&[u8]; 2] = [b"jdk.internal.lambda.", b"jdk.invoke.LambdaMetafactory."];
+    let mut keys = library().settings.properties.iter().map(|(key, _)| key.as_encoded_bytes());
+    keys.any(|key| PREFIXES.iter().any(|prefix| key.starts_with(prefix)))
+}
+
 fn link(site: &Site, extras: Extras) -> Result<Option<Adapter>> {
+    if is_factory_configured() {
+        return Ok(None);
+    }
     let Some(lambda) = Lambda::resolve(site, extras)? else { return Ok(None) };
     let Some(class) = lambda.write() else { return Ok(None) };
     let mut adapter = site.install(class, site.caller)?;
