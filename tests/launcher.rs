@@ -143,6 +143,20 @@ fn tuning_flags_that_a_program_can_see_are_honoured() {
 }
 
 #[test]
+fn the_librarys_switches_for_lambdas_are_honoured() {
+    let program = Program::compile(
+        r#"
+        public class Main {
+            public static void main(String[] args) {
+                Runnable lambda = () -> {};
+                System.out.println(lambda.getClass().getDeclaredFields().length);
+            }
+        }"#,
+    );
+    assert_agree(&program, &["Main", "-Djdk.internal.lambda.disableEagerInitialization=true Main"]);
+}
+
+#[test]
 fn finalization_can_be_disabled() {
     let program = Program::compile(
         r#"
@@ -221,6 +235,29 @@ fn a_bad_option_is_refused() {
         command.args([option, "Main"]);
         assert_refused(&Run::of(command), &phrases);
     }
+}
+
+#[test]
+fn a_mistake_is_named_in_the_words_of_java() {
+    let program = Program::compile(ECHO);
+    let values = ["-Xmxa", "-Xmsa", "-Xssa", "-XX:NewRatio=a", "-Xms2g -Xmx1g Main"];
+    for line in values.into_iter().chain(["-XX:+Odd", "-XX:Odd=1", "--odd", "-cp", "-p", "-jar", "-m", "@absent"]) {
+        let reference = program.run_reference(line.split(' '));
+        let said = reference.stderr + &reference.stdout;
+        let cause = said.lines().find(|line| !line.starts_with("Error occurred")).unwrap();
+        assert_refused(&program.run(line.split(' ')), &[cause]);
+    }
+}
+
+#[test]
+fn the_full_version_is_the_jdks() {
+    let program = Program::compile(ECHO);
+    for option in ["-fullversion", "--full-version"] {
+        let [run, reference] = [program.run([option, "Main"]).succeeded(), program.run_reference([option, "Main"])];
+        assert_eq!((run.stdout, run.stderr), (reference.stdout, reference.stderr));
+    }
+    let internal = program.run(["-Xinternalversion"]).succeeded().stdout;
+    assert!(internal.starts_with("Cortado") && internal.contains(jdk().version()), "{internal}");
 }
 
 #[test]

@@ -1,6 +1,8 @@
 //! The launcher's reports, which the library prints once it has booted.
 
-use cortado_runtime::{Result, Thread, Value, vm};
+use std::io::{self, Write};
+
+use cortado_runtime::{Local, Result, Thread, Value, vm};
 
 use crate::launch::LAUNCHER;
 
@@ -12,6 +14,38 @@ pub enum Report {
     Modules,
     /// `--describe-module`. The process ends with status 1 if there is no such module.
     Module(String),
+    Version(VersionLine),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum VersionLine {
+    /// `-fullversion`.
+    Quoted,
+    /// `--full-version`.
+    Plain,
+    /// `-Xinternalversion`.
+    Internal,
+}
+
+impl VersionLine {
+    fn print(self, thread: &Thread) -> Result<()> {
+        let property = |key| {
+            let (descriptor, key) = ("(Ljava/lang/String;)Ljava/lang/String;", thread.new_string(key)?.into());
+            let value = thread.call_static("java/lang/System", "getProperty", descriptor, &[key])?;
+            thread.non_null(value.reference()).map(Local::text)
+        };
+        let jdk = property("java.runtime.version")?;
+        // A reader that has gone away is no fault of the launcher's.
+        let _ = match self {
+            Self::Quoted => writeln!(io::stderr(), "openjdk full version \"{jdk}\""),
+            Self::Plain => writeln!(io::stdout(), "openjdk {jdk}"),
+            Self::Internal => {
+                let (name, version) = (property("java.vm.name")?, property("java.vm.version")?);
+                writeln!(io::stdout(), "{name} ({version}) for JRE ({jdk})")
+            }
+        };
+        Ok(())
+    }
 }
 
 impl Report {
@@ -26,6 +60,7 @@ impl Report {
                 let args = [true.into(), thread.new_string(&option)?.into(), initial, max, stack];
                 call("showSettings", "(ZLjava/lang/String;JJJ)V", &args)
             }
+            Self::Version(line) => line.print(thread),
             Self::Modules => call("listModules", "()V", &[]),
             Self::Module(name) => call("describeModule", "(Ljava/lang/String;)V", &[thread.new_string(name)?.into()]),
         }

@@ -57,6 +57,11 @@ pub fn parse(
     parser.settings.put_property("java.class.path".as_ref(), "".as_ref());
     parser.settings.put_property("sun.java.launcher".as_ref(), "SUN_STANDARD".as_ref());
 
+    // They are announced in another order than they apply in.
+    parser.announce(&JDK_JAVA_OPTIONS, environment.jdk_java_options.as_deref());
+    parser.announce(&JAVA_TOOL_OPTIONS, environment.java_tool_options.as_deref());
+    parser.announce(&UNDERSCORE_JAVA_OPTIONS, environment.underscore_java_options.as_deref());
+
     parser.read_variable(&JAVA_TOOL_OPTIONS, environment.java_tool_options.as_deref())?;
     if let Some(path) = &environment.classpath {
         parser.settings.set_class_path(path);
@@ -125,11 +130,14 @@ struct Parser<'a> {
 }
 
 impl Parser<'_> {
-    fn read_variable(&mut self, variable: &Variable, value: Option<&OsStr>) -> Result<(), OptionError> {
-        let Some(value) = value else { return Ok(()) };
+    fn announce(&mut self, variable: &Variable, value: Option<&OsStr>) {
+        let Some(value) = value else { return };
         let label = if variable.is_for_launcher { "NOTE: " } else { "" };
         (self.notify)(&format!("{label}Picked up {}: {}", variable.name, value.display()));
-        self.read_words(variable, value.as_bytes())
+    }
+
+    fn read_variable(&mut self, variable: &Variable, value: Option<&OsStr>) -> Result<(), OptionError> {
+        value.map_or(Ok(()), |value| self.read_words(variable, value.as_bytes()))
     }
 
     fn read_options_file(&mut self, path: &Path) -> Result<(), OptionError> {

@@ -5,6 +5,7 @@ use std::fs;
 use std::os::unix::ffi::OsStrExt;
 
 use cortado_classlib::boot_path;
+use cortado_classlib::reports::VersionLine;
 
 use super::{CompileCommand, Log, Mode, Options, ProgramKind, Report, Stream, class_path};
 
@@ -25,8 +26,9 @@ const MODULE_PROPERTIES: [&str; 9] = [
 ];
 
 /// Tags of HotSpot's log that start-up scripts commonly select, and that Cortado has no events for.
-const SILENT_TAGS: &str = "age aot cds codecache compilation ergo exceptions heap jfr jni metaspace module os pagesize \
-                           phases ref safepoint startuptime stringdedup thread tlab";
+const SILENT_TAGS: &str = "age aot async biasedlocking cds codecache compilation deoptimization ergo exceptions heap \
+                           jfr jni jvmti library metaspace module monitorinflation nmt os pagesize phases redefine ref \
+                           safepoint startuptime stringdedup stringtable thread tlab verification vmthread";
 
 /// Why an option's value is not taken.
 pub enum Refusal {
@@ -71,6 +73,11 @@ pub struct Settings {
 impl Settings {
     pub fn print_version(&mut self, stream: Stream) {
         self.options.show_version = Some(stream);
+        self.ending = Some(Ending::Report);
+    }
+
+    pub fn print_version_line(&mut self, line: VersionLine) {
+        self.options.reports.push(Report::Version(line));
         self.ending = Some(Ending::Report);
     }
 

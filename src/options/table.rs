@@ -2,6 +2,8 @@
 
 use std::num::NonZeroUsize;
 
+use cortado_classlib::reports::VersionLine;
+
 use super::Stream::{Stderr, Stdout};
 use super::declaration::Form::{Joined, Qualified, Separate, Switch, Toggle, Unsupported};
 use super::declaration::{Audience, Declaration, Form, Section};
@@ -34,6 +36,12 @@ const COMMANDS: &[Declaration] = &[
         Switch(|s| s.print_version(Stderr))),
     option("--version", "print the version on stdout and exit",
         Switch(|s| s.print_version(Stdout))),
+    option("-fullversion", "print the JDK's version in one line on stderr and exit",
+        Switch(|s| s.print_version_line(VersionLine::Quoted))),
+    option("--full-version", "the same on stdout",
+        Switch(|s| s.print_version_line(VersionLine::Plain))),
+    option("-Xinternalversion", "the same with the VM's version",
+        Switch(|s| s.print_version_line(VersionLine::Internal))),
     option("--dry-run", "load the main class, but do not run it",
         Switch(|s| s.options.dry_run = true)),
     option("--list-modules", "list the observable modules and exit",
@@ -261,6 +269,13 @@ const ACCEPTED: &[Declaration] = &[
             EnableContended ReduceSignalUsage UseSignalChaining CheckJNICalls ZProactive UseHugeTLBFS \
             HeapDumpBeforeFullGC HeapDumpAfterFullGC ShowMessageBoxOnError ErrorFileToStderr ErrorFileToStdout \
             UseFastUnorderedTimeStamps AllowRedefinitionToAddDeleteMethods PrintCommandLineFlags PrintVMOptions \
+            AggressiveHeap AllowUserSignalHandlers AOTClassLinking ExtensiveErrorReports PerfDataSaveToFile UseSHM \
+            VerifySharedSpaces UseCMoveUnconditionally UseRTMLocking UseRTMDeopt UseAESIntrinsics UseAESCTRIntrinsics \
+            UseAdler32Intrinsics UseBASE64Intrinsics UseCRC32Intrinsics UseCRC32CIntrinsics UseChaCha20Intrinsics \
+            UseGHASHIntrinsics UseMathExactIntrinsics UseMontgomeryMultiplyIntrinsic UseMontgomerySquareIntrinsic \
+            UseMulAddIntrinsic UseMultiplyToLenIntrinsic UsePoly1305Intrinsics UseSHA1Intrinsics UseSHA256Intrinsics \
+            UseSHA512Intrinsics UseSquareToLenIntrinsic LogCompilation LogVMOutput PrintAssembly PrintInlining \
+            PrintClassHistogram PrintConcurrentLocks PrintFlagsFinal PrintFlagsRanges PrintNMTStatistics \
             AutoCreateSharedArchive PrintWarnings UnlockDiagnosticVMOptions UnlockExperimentalVMOptions",
         "", Toggle(|_, _| {})),
     option("-XX:NewSize= -XX:NewRatio= -XX:SurvivorRatio= -XX:MaxTenuringThreshold= -XX:MinHeapSize= \
@@ -285,11 +300,16 @@ const ACCEPTED: &[Declaration] = &[
             -XX:Tier3CompileThreshold= -XX:Tier3BackEdgeThreshold= -XX:Tier4BackEdgeThreshold= \
             -XX:PerMethodRecompilationCutoff= -XX:BiasedLockingStartupDelay= -XX:TrimNativeHeapInterval= \
             -XX:CompilerThreadStackSize= -XX:VMThreadStackSize= -XX:ScavengeRootsInCode= -XX:hashCode= \
-            -Xmaxjitcodesize",
+            -XX:AllocateInstancePrefetchLines= -XX:AllocatePrefetchInstr= -XX:AllocatePrefetchLines= \
+            -XX:AllocatePrefetchStepSize= -XX:AllocatePrefetchStyle= -XX:AsyncLogBufferSize= -XX:C1MaxInlineSize= \
+            -XX:C1MaxTrivialSize= -XX:G1AdaptiveIHOPNumInitialSamples= -XX:G1OldCSetRegionThresholdPercent= \
+            -XX:InitialSurvivorRatio= -XX:LoopStripMiningIterShortLoop= -XX:RTMAbortRatio= -XX:RTMRetryCount= \
+            -XX:StartAggressiveSweepingAt= -Xmaxjitcodesize",
         "", Joined("N", |_, value| size(value).map(drop))),
     option("-XX:InitialRAMPercentage= -XX:MinRAMPercentage= -XX:CompileThresholdScaling= \
             -XX:ZCollectionInterval= -XX:ZAllocationSpikeTolerance= -XX:ShenandoahGCHeuristics= -XX:ShenandoahGCMode= \
-            -XX:SharedArchiveFile= -XX:HeapDumpPath= -XX:ErrorFile= \
+            -XX:SharedArchiveFile= -XX:AOTCache= -XX:HeapDumpPath= -XX:ErrorFile= -XX:LogFile= \
+            -XX:AllocatePrefetchDistance= -XX:ZFragmentationLimit= -XX:CompilationMode= -XX:CompilerDirectivesFile= \
             -XX:NativeMemoryTracking= -XX:DisableIntrinsic= -XX:ControlIntrinsic= --illegal-access=",
         "", Joined("VALUE", |_, _| Ok(()))),
     option("-XX:OnError= -XX:OnOutOfMemoryError=",
@@ -307,7 +327,8 @@ const REFUSED: &[Declaration] = &[
     option("-XX:+StartAttachListener", "the attach API", Unsupported),
     option("-XX:+EnableJVMCI -XX:+UseJVMCICompiler", "JVMCI", Unsupported),
     option("-splash:", "desktop graphics", Unsupported),
-    option("-Xshare:dump -XX:ArchiveClassesAtExit", "HotSpot's class archives", Unsupported),
+    option("-Xshare:dump -XX:ArchiveClassesAtExit -XX:DumpLoadedClassList -XX:AOTCacheOutput -XX:AOTConfiguration",
+        "HotSpot's class archives", Unsupported),
     option("-Xbootclasspath: -Xbootclasspath/p:", "gone from the JDK too; see --patch-module",
         Joined("PATH", |_, _| Err(Refusal::Removed))),
 ];

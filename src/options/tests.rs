@@ -113,7 +113,7 @@ fn variables_surround_the_command_line() {
     let options = launched(parse(["-Dx=3".into(), "Main".into()], &environment, |note| notes.push(note.to_owned())));
     assert_eq!(options.vm_arguments, ["-Dx=1", "-Dx=2", "-Dx=3", "-Dx=4"]);
     assert_eq!((property(&options, "x"), property(&options, "java.class.path")), (Some("4"), Some("lib")));
-    assert_eq!(notes[..2], ["Picked up JAVA_TOOL_OPTIONS: -Dx=1", "NOTE: Picked up JDK_JAVA_OPTIONS: -Dx=2 -cp lib"]);
+    assert_eq!(notes[..2], ["NOTE: Picked up JDK_JAVA_OPTIONS: -Dx=2 -cp lib", "Picked up JAVA_TOOL_OPTIONS: -Dx=1"]);
 }
 
 #[test]
@@ -188,8 +188,8 @@ fn mistakes_are_explained() {
         ("-XX:VerifyIR Main", "Did you mean -XX:+VerifyIR?"),
         ("--classpath x Main", "Did you mean --class-path PATH?"),
         ("-frobnicate", "--help lists"),
-        ("-cp", "-cp needs a value"),
-        ("--add-opens= Main", "--add-opens needs a value"),
+        ("-cp", "-cp requires class path specification: write -cp PATH"),
+        ("--add-opens= Main", "--add-opens requires modules"),
         ("-jar", "-jar FILE"),
         ("-Xmx1x Main", "a size such as"),
         ("-Xmx99999999999t Main", "a size such as"),
