@@ -114,13 +114,18 @@ impl Lowering<'_> {
             FSub | DSub => ins.fsub(a, b),
             FMul | DMul => ins.fmul(a, b),
             FDiv | DDiv => ins.fdiv(a, b),
+            FMin | DMin => ins.fmin(a, b),
+            FMax | DMax => ins.fmax(a, b),
             FRem | DRem | Pow => self.evaluate(op.specialize(BinaryFunction), &[a, b], type_of(kind)),
             IDiv | LDiv | IRem | LRem => {
                 match (self.graph.integer(rhs).filter(|&divisor| divisor > 1), matches!(op, IDiv | LDiv)) {
                     (Some(divisor), true) => self.divide_by_constant(a, divisor as u64),
                     (Some(divisor), false) => {
                         let quotient = self.divide_by_constant(a, divisor as u64);
-                        let multiple = self.f.ins().imul(quotient, b);
+                        let multiple = match divisor.count_ones() {
+                            1 => self.f.ins().ishl_imm_u(quotient, i64::from(divisor.ilog2())),
+                            _ => self.f.ins().imul(quotient, b),
+                        };
                         self.f.ins().isub(a, multiple)
                     }
                     (None, wants_quotient) if kind == Kind::Long => self.divide_longs(a, b, wants_quotient),

@@ -209,6 +209,8 @@ operations! {
     FMul(a: f32, b: f32) -> f32 = a * b;
     FDiv(a: f32, b: f32) -> f32 = a / b;
     FRem(a: f32, b: f32) -> f32 = a % b;
+    FMin(a: f32, b: f32) -> f32 as "Math"."min" = lesser(a.into(), b.into()) as f32;
+    FMax(a: f32, b: f32) -> f32 as "Math"."max" = greater(a.into(), b.into()) as f32;
     FCmpL(a: f32, b: f32) -> i32 = a.partial_cmp(&b).map_or(-1, |order| order as i32);
     FCmpG(a: f32, b: f32) -> i32 = a.partial_cmp(&b).map_or(1, |order| order as i32);
 
@@ -217,6 +219,8 @@ operations! {
     DMul(a: f64, b: f64) -> f64 = a * b;
     DDiv(a: f64, b: f64) -> f64 = a / b;
     DRem(a: f64, b: f64) -> f64 = remainder(a, b);
+    DMin(a: f64, b: f64) -> f64 as "Math"."min" = lesser(a, b);
+    DMax(a: f64, b: f64) -> f64 as "Math"."max" = greater(a, b);
     DCmpL(a: f64, b: f64) -> i32 = a.partial_cmp(&b).map_or(-1, |order| order as i32);
     DCmpG(a: f64, b: f64) -> i32 = a.partial_cmp(&b).map_or(1, |order| order as i32);
     Pow(a: f64, b: f64) -> f64 as "Math"."pow" = pow(a, b);
@@ -226,6 +230,15 @@ operations! {
 #[inline(always)]
 fn of_angle(angle: f64, fast: fn(f64) -> f64, careful: fn(f64) -> f64) -> f64 {
     if angle.abs() < 1e8 { fast(angle) } else { careful(angle) }
+}
+
+/// Unlike C's, this and [`greater`] pass a NaN on, and put -0 below 0.
+fn lesser(a: f64, b: f64) -> f64 {
+    if a.is_nan() || b.is_nan() { a + b } else { std::cmp::min_by(a, b, f64::total_cmp) }
+}
+
+fn greater(a: f64, b: f64) -> f64 {
+    if a.is_nan() || b.is_nan() { a + b } else { std::cmp::max_by(a, b, f64::total_cmp) }
 }
 
 /// C gives 1 for `pow(1, NaN)` and `pow(±1, ±∞)`; Java gives NaN.
