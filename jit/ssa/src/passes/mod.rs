@@ -3,6 +3,7 @@
 mod clean_up;
 mod escape_analysis;
 mod frequencies;
+mod guards;
 mod if_conversion;
 mod loops;
 mod pairing;
@@ -57,6 +58,10 @@ pub const PAIRING: Pass = Pass { name: "pairing", run: |graph, _| pairing::run(g
 pub const ROTATION: Pass = Pass { name: "rotation", run: loops::rotation::rotate };
 /// Gives innermost loops their own copies of what they should keep in registers.
 pub const LOOP_REGISTERS: Pass = Pass { name: "loop-registers", run: |graph, _| loops::registers::run(graph) };
+/// Moves a cast past the tests for its object's exact class.
+pub const CAST_SINKING: Pass = Pass { name: "cast-sinking", run: guards::sink_casts };
+/// Checks both ends of an index's range at once.
+pub const BOUNDS_FUSION: Pass = Pass { name: "bounds-fusion", run: guards::fuse_bounds };
 /// Gives up the states that were kept for loop passes.
 pub const DROP_CHECKPOINTS: Pass = Pass { name: "drop-checkpoints", run: |graph, _| clean_up::drop_checkpoints(graph) };
 
@@ -82,6 +87,8 @@ pub const OPTIMIZED: &[Pass] = &[
     POLLS,
     DROP_CHECKPOINTS,
     CLEAN_UP,
+    CAST_SINKING,
+    BOUNDS_FUSION,
     IF_CONVERSION,
     DIVISION,
     INTERLEAVING,

@@ -23,6 +23,8 @@ pub mod unrolling;
 pub mod unswitching;
 pub mod vectorization;
 
+pub(super) use induction::{Comparison, int_guard};
+
 use super::{clean_up, value_numbering};
 use crate::{Graph, Vm};
 

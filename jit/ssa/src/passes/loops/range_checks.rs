@@ -13,7 +13,7 @@ use super::region::{Region, for_each_loop};
 use crate::{BinaryOp, Block, Condition, Flow, Graph, Kind, Reason, UnaryOp, Value, Vm};
 
 /// How often a check must run, for each entry to its loop, to repay computing the last value of its index.
-const MIN_RUNS: f32 = 3.0;
+const MIN_RUNS: f32 = 5.0;
 
 pub fn run(graph: &mut Graph, vm: &dyn Vm) {
     if for_each_loop(graph, |graph, region| predicate(graph, vm, region)) {
