@@ -22,6 +22,8 @@ pub enum Role {
     Plain,
     /// A branch on `null` that has never been taken.
     NullCheck,
+    /// The store of the new top of the thread's buffer.
+    Allocation,
     /// A call that takes and changes no register. It has no site if the frame is dead by then.
     Stub(Option<Site>),
     /// A call of a Java method, which has so many arguments that are not of floating point.

@@ -14,6 +14,7 @@ use cranelift_codegen::ir::types::{I32, I64, I64X2};
 use cranelift_codegen::ir::{self, InstBuilder};
 
 use super::{Lowering, TRUSTED, UNALIGNED};
+use crate::machine_code::Role;
 use crate::queries::class_of_id;
 use crate::support::routines;
 
@@ -84,7 +85,11 @@ impl Lowering<'_> {
             None => self.long(known_size.unwrap_or(0) as i64),
             Some(length) => {
                 let length = self.get_address(length);
-                let bytes = self.f.ins().ishl_imm_u(length, i64::from(hub.element_shift));
+                let bytes = if hub.element_shift == 0 {
+                    length
+                } else {
+                    self.f.ins().ishl_imm_u(length, i64::from(hub.element_shift))
+                };
                 let padded = self.f.ins().iadd_imm_u(bytes, (ELEMENTS_OFFSET + ALIGNMENT - 1) as i64);
                 self.f.ins().band_imm_s(padded, -(ALIGNMENT as i64))
             }
@@ -96,7 +101,7 @@ impl Lowering<'_> {
         let (is_full, slow, (done, result)) =
             (self.f.ins().icmp(IntCC::UnsignedGreaterThan, top, end), self.cold_block(), self.join_block(I64));
         self.leave_if(is_full, slow, &[]);
-        self.f.ins().store(TRUSTED, top, thread, offsets::TLAB_TOP as i32);
+        self.in_role(Role::Allocation, |this| this.f.ins().store(TRUSTED, top, thread, offsets::TLAB_TOP as i32));
         // Each of these also zeroes the word after it.
         let header = self.long(hub.address());
         self.f.ins().store(TRUSTED, header, object, HUB_OFFSET as i32);

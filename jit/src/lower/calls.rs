@@ -8,6 +8,7 @@ use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{self, BlockArg, BlockCall, ExceptionTableData, ExceptionTableItem, InstBuilder};
 use cranelift_codegen::isa::CallConv;
 
+use super::roots::Spilled;
 use super::{Lowering, TRUSTED, signature, type_of};
 use crate::arch;
 use crate::machine_code::Role;
@@ -62,6 +63,7 @@ impl Lowering<'_> {
         })
     }
 
+    /// Must follow the spills. Otherwise the arguments' fixed registers would be taken from values that are still live.
     fn get_arguments(&mut self, args: &[Value]) -> Vec<ir::Value> {
         args.iter().map(|&arg| self.get_detached(arg)).collect()
     }
@@ -97,17 +99,18 @@ impl Lowering<'_> {
         self.f.inst_results(call).first().copied()
     }
 
-    fn call_method(&mut self, method: ir::Value, args: &[Value]) -> Option<ir::Value> {
+    fn call_method(&mut self, method: impl FnOnce(&mut Self) -> ir::Value, args: &[Value]) -> Option<ir::Value> {
         let node = &self.graph[self.node];
-        let (args, result) = ([vec![method], self.get_arguments(args)].concat(), node.kind.map(type_of));
-        let (signature, spilled) = (self.signature_for(self.convention, &args, result), self.spill());
+        let (spilled, result) = (self.spill(), node.kind.map(type_of));
+        let method = method(self);
+        let args = [vec![method], self.get_arguments(args)].concat();
+        let signature = self.signature_for(self.convention, &args, result);
         let entry = self.f.ins().load(I64, TRUSTED, method, Method::COMPILED_ENTRY as i32);
         let role = Role::Method { site: node.site, integers: self.count_integers(&args) };
         let Some(catch) = self.catch else {
             let call = self.in_role(role, |this| this.f.ins().call_indirect(signature, entry, &args));
             self.attach_stack_map(call, &spilled);
-            self.reload(&spilled);
-            return self.f.inst_results(call).first().copied();
+            return self.come_back(self.f.inst_results(call).first().copied(), &spilled);
         };
 
         let (normal, pad) = (self.new_block(), self.cold_block());
@@ -122,20 +125,20 @@ impl Lowering<'_> {
         self.reload(&spilled);
         self.jump(catch, &[]);
         self.f.switch_to_block(normal);
-        self.reload(&spilled);
-        value
+        self.come_back(value, &spilled)
+    }
+
+    /// Takes a call's result out of its fixed register, before anything else needs one.
+    fn come_back(&mut self, result: Option<ir::Value>, spilled: &Spilled) -> Option<ir::Value> {
+        let result = result.map(|result| self.detach(result));
+        self.reload(spilled);
+        result
     }
 
     pub(super) fn call_node(&mut self, op: Op, args: &[Value]) -> Option<ir::Value> {
         match op {
-            Op::Call(method) => {
-                let method = self.long(method.0);
-                self.call_method(method, args)
-            }
-            Op::CallIndirect => {
-                let method = self.get_address(args[0]);
-                self.call_method(method, &args[1..])
-            }
+            Op::Call(method) => self.call_method(|this| this.long(method.0), args),
+            Op::CallIndirect => self.call_method(|this| this.get_address(args[0]), &args[1..]),
             Op::Routine { routine, throws } => {
                 let args = self.get_all(args);
                 Some(self.call_routine(routine, &args, throws))
@@ -152,10 +155,9 @@ impl Lowering<'_> {
                 Some(result)
             }
             Op::Leaf(routine, _) => {
-                let (args, spilled) = (self.get_arguments(args), self.spill());
+                let (spilled, args) = (self.spill(), self.get_arguments(args));
                 let result = self.call_leaf((routine.address)(), &args, self.graph[self.node].kind.map(type_of));
-                self.reload(&spilled);
-                result
+                self.come_back(result, &spilled)
             }
             Op::Throw => {
                 let exception = self.get(args[0]);

@@ -85,12 +85,14 @@ impl Lowering<'_> {
 
     /// Ends the block by going to `yes` or `no`.
     pub(super) fn branch(&mut self, test: Test, args: &[Value], yes: ir::Block, no: ir::Block, is_likely: bool) {
-        let args = self.get_all(&args[..test.operands()]);
+        let (first, args) = (args[0], self.get_all(&args[..test.operands()]));
         match test {
             Test::Compare(kind, condition) => self.branch_on(kind, condition, [args[0], args[1]], yes, no, is_likely),
             Test::Exactly(class) => {
-                let operands = self.word_and(args[0], HUB_OFFSET, class_of_id(class).hub().address());
-                self.branch_on(Kind::Int, Condition::Eq, operands, yes, no, is_likely);
+                let [loaded, wanted] = self.word_and(args[0], HUB_OFFSET, class_of_id(class).hub().address());
+                let tested = self.tested_hubs[self.block].take_if(|it| it.0 == first).unwrap_or((first, loaded));
+                self.tested_hubs[self.block] = Some(tested);
+                self.branch_on(Kind::Int, Condition::Eq, [tested.1, wanted], yes, no, is_likely);
             }
             Test::Instance(class, null) => {
                 if null != Null::Impossible {

@@ -99,6 +99,8 @@ struct Lowering<'a> {
     unfenced: Option<Value>,
     /// The indices that this block has extended to 64 bits, with or without their sign.
     wide_indices: FxHashMap<(Value, bool), ir::Value>,
+    /// The object whose exact class a block has just tested, and its hub, for a further test that follows at once.
+    tested_hubs: SecondaryMap<Block, Option<(Value, ir::Value)>>,
     /// Whether every guard is to fail, as a test of deoptimisation.
     distrusts_guards: bool,
 }
@@ -146,6 +148,7 @@ pub fn lower(
         following: &[],
         fresh: None,
         unfenced: None,
+        tested_hubs: SecondaryMap::new(),
         wide_indices: FxHashMap::default(),
         distrusts_guards: distrusts_guards && plan.tier == Tier::Optimized,
     };
@@ -279,6 +282,9 @@ impl Lowering<'_> {
         }
         self.wide_indices.clear();
         self.inherit_loaded(block, cfg);
+        if let [from] = cfg.predecessors[block][..] {
+            self.tested_hubs[block] = self.tested_hubs[from];
+        }
         if let Some(gate) = self.gates[block] {
             if self.is_cold {
                 self.f.set_cold_block(gate);
@@ -312,10 +318,9 @@ impl Lowering<'_> {
             if let Some(result) =
                 self.lower_node(op, &self.graph[node].args).filter(|_| self.graph[node].kind.is_some())
             {
-                let result = if roots::is_call(op) { self.detach(result) } else { result };
                 self.define(node, result);
             }
-            self.previous = Some(node);
+            (self.previous, self.tested_hubs[block]) = (Some(node), None);
             if op.is_safepoint() {
                 self.fresh = matches!(op, Op::New(_) | Op::NewArray(_)).then_some(node);
             }

@@ -2,7 +2,7 @@
 //! register allocator does not know frequencies, and would keep what crosses one call on the stack everywhere.
 //!
 //! A value that lives across a call on a hot path has a [*home*](super::homes) slot, written once where it is defined.
-//! Any other is written only on the rare path that needs it, and read back at once.
+//! So has one that would only be in the way in a crowded loop. Any other is written only on the rare path that needs it, and read back at once.
 
 use cortado_ssa::analysis::{Cfg, Loops};
 use cortado_ssa::{Block, Flow, Graph, Kind, Node, Op, Value};
@@ -16,6 +16,8 @@ use super::{Lowering, type_of};
 
 /// A call is seldom made if it has less than this share of its loop's iterations.
 const SELDOM: f32 = 0.2;
+/// With so many values of one class live at once, registers run short.
+const CROWD: usize = 8;
 
 #[derive(Default)]
 pub struct Roots {
@@ -47,6 +49,31 @@ impl Candidates<'_> {
         }
     }
 
+    /// The values that live through a loop whose `busy` blocks do not work with them, and have too many others.
+    fn bystanders(
+        &self,
+        header: Block,
+        busy: &[Block],
+        live_in: &SecondaryMap<Block, FixedBitSet>,
+        housed: &EntitySet<Value>,
+    ) -> Vec<Value> {
+        let graph = self.graph;
+        let homeless = |block: Block| live_in[block].ones().map(|it| self.all[it]).filter(|&it| !housed.contains(it));
+        let is_floating = |value: Value| matches!(graph.kind(value), Kind::Float | Kind::Double);
+        let is_crowded = [false, true].map(|class| {
+            let count = |block: Block| homeless(block).filter(|&it| is_floating(it) == class).count();
+            busy.iter().any(|&block| count(block) + graph[block].params.len() >= CROWD)
+        });
+        let mut used = FixedBitSet::with_capacity(self.all.len());
+        for data in busy.iter().map(|&block| &graph[block]) {
+            let working = data.nodes.iter().map(|&node| &graph[node]).filter(|node| !matches!(node.op, Op::Virtual(_)));
+            working.for_each(|node| self.add_uses(&mut used, node.inputs()));
+            self.add_uses(&mut used, &data.end.args);
+        }
+        let is_idle = |value: Value| self.numbers[value].is_some_and(|number| !used.contains(number as usize));
+        homeless(header).filter(|&it| is_crowded[usize::from(is_floating(it))] && is_idle(it)).collect()
+    }
+
     /// From what is live after a block to what is live before it, passing what lives across each node to `visit`.
     fn step_back(&self, block: Block, live: &mut FixedBitSet, mut visit: impl FnMut(Value, &FixedBitSet)) {
         let data = &self.graph[block];
@@ -70,10 +97,9 @@ impl Roots {
             cold.contains(block)
                 || header.is_some_and(|header| graph[block].frequency < SELDOM * graph[header].frequency)
         };
-        let has_call = cfg.order.iter().flat_map(|&block| &graph[block].nodes).any(|&node| is_call(graph[node].op));
         let is_candidate = |value: &Value| match graph[*value] {
             Node { op: Op::Virtual(_), .. } | Node { kind: None, .. } => false,
-            Node { op, kind, .. } => kind == Some(Kind::Ref) || (has_call && !op.gives_vector()),
+            Node { op, .. } => !op.gives_vector(),
         };
         let defined = cfg.order.iter().flat_map(|&block| graph[block].params.iter().chain(&graph[block].nodes));
         let all: Vec<Value> = defined.copied().filter(is_candidate).collect();
@@ -114,6 +140,11 @@ impl Roots {
                 }
             });
         }
+        for natural in &loops.all {
+            let busy: Vec<Block> = natural.blocks.iter().copied().filter(|&block| !cold.contains(block)).collect();
+            let bystanders = candidates.bystanders(natural.header, &busy, &live_in, &roots.needs_home);
+            roots.needs_home.extend(bystanders);
+        }
         roots
     }
 }
@@ -123,12 +154,12 @@ pub struct Spilled(Vec<(Value, Word)>);
 
 impl Lowering<'_> {
     pub(super) fn define(&mut self, value: Value, lowered: ir::Value) {
+        if self.roots.needs_home.contains(value) {
+            return self.store_at_home(value, lowered);
+        }
         if !self.roots.crossing.contains(value) {
             self.values[value] = Some(lowered);
             return;
-        }
-        if self.roots.needs_home.contains(value) {
-            return self.store_at_home(value, lowered);
         }
         let variable = self.f.declare_var(type_of(self.graph.kind(value)));
         self.f.def_var(variable, lowered);

@@ -9,6 +9,9 @@ use crate::machine_code::MachineCode;
 /// That of the widest constant.
 pub const DATA_ALIGNMENT: usize = 16;
 
+/// Cranelift's sequences for a remainder, a minimum and a maximum branch over their edge cases, which get this share.
+const EDGE_CASE: f32 = 0.01;
+
 fn end_of(code: &MachineCode) -> usize {
     code.spans.last().map_or(0, |span| span.range.end as usize)
 }
@@ -67,6 +70,7 @@ pub fn decode(code: &MachineCode) -> Function {
     let data_start = end_of(code) / DATA_ALIGNMENT * DATA_ALIGNMENT;
     let mut function = Function { blocks: PrimaryMap::new(), data: code.bytes[data_start..].to_vec() };
     let mut frequencies = SecondaryMap::new();
+    let mut detour = 0..0;
     let (mut rest, mut calls) = (&instructions[..], code.calls.iter().enumerate());
 
     for &end in &leaders[1..] {
@@ -74,8 +78,16 @@ pub fn decode(code: &MachineCode) -> Function {
         let mut block = Block { insns: Vec::with_capacity(own), next: Some(label(end)), ..Block::default() };
         for &(mut x86) in rest.split_off(..own).unwrap_or_default() {
             let span = code.span_at(x86.ip32());
-            frequencies[this] =
-                span.and_then(|span| code.spans[span].mark).map(|it| it.frequency).or(frequencies[this]);
+            let (share, mark) =
+                (if detour.contains(&x86.ip()) { EDGE_CASE } else { 1.0 }, span.and_then(|span| code.spans[span].mark));
+            frequencies[this] = mark.map(|mark| mark.frequency * share).or(frequencies[this]);
+            if x86.is_jcc_short_or_near()
+                && span.is_some()
+                && code.span_at(x86.near_branch_target() as u32) == span
+                && detour.end <= x86.ip()
+            {
+                detour = x86.next_ip()..x86.near_branch_target();
+            }
             if x86.is_ip_rel_memory_operand() {
                 // What lies before the constants is the table of the jump that ends this block.
                 let table = function.data.len().next_multiple_of(size_of::<i32>()) as u64;

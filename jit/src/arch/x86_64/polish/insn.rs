@@ -10,7 +10,7 @@ use iced_x86::{
 };
 
 use super::Label;
-use crate::machine_code::Role;
+use crate::machine_code::{MachineCode, Role};
 
 /// A set of general registers, and perhaps the flags.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -118,7 +118,7 @@ impl Insn {
             Role::Method { integers, .. } | Role::Leaf { integers } => {
                 (Registers::all_of(&ARGUMENTS[..integers.min(ARGUMENTS.len())]), caller_saved)
             }
-            Role::Plain | Role::NullCheck => (Registers::all_of(&ARGUMENTS), caller_saved),
+            _ => (Registers::all_of(&ARGUMENTS), caller_saved),
         };
         Self { call: Some(index as u32), convention, ..Self::new(x86) }.with(x86)
     }
@@ -146,6 +146,11 @@ impl Insn {
         let mut x86 = self.x86;
         edit(&mut x86);
         self.with(x86)
+    }
+
+    /// What the lowering said of the instruction, given the code that it was decoded from.
+    pub fn role(&self, code: &MachineCode) -> Option<Role> {
+        Some(code.spans[self.span? as usize].mark?.role)
     }
 
     pub fn passes(&self, register: Register) -> bool {

@@ -12,6 +12,7 @@ mod insn;
 mod layout;
 mod liveness;
 mod null_checks;
+mod prefetches;
 mod propagation;
 #[cfg(test)]
 mod tests;
@@ -72,15 +73,20 @@ pub fn polish(code: MachineCode) -> MachineCode {
     if !code.relocations.is_empty() {
         return code;
     }
-    let mut function = decode::decode(&code);
+    let polished = polish_for(&code, assemble::has_jump_erratum());
+    MachineCode { listing: code.listing.map(|_| disassemble(&polished)), ..polished }
+}
+
+fn polish_for(code: &MachineCode, has_jump_erratum: bool) -> MachineCode {
+    let mut function = decode::decode(code);
     propagation::run(&mut function);
     let mut liveness = Liveness::new(&function);
     fusion::run(&mut function, &liveness);
-    null_checks::run(&mut function, &liveness, &code);
+    null_checks::run(&mut function, &liveness, code);
     addresses::run(&mut function, &mut liveness);
     fusion::run(&mut function, &liveness);
-    let polished = assemble::assemble(layout::arrange(function), &code, assemble::has_jump_erratum());
-    MachineCode { listing: code.listing.map(|_| disassemble(&polished)), ..polished }
+    prefetches::run(&mut function, code);
+    assemble::assemble(layout::arrange(function), code, has_jump_erratum)
 }
 
 /// The instructions of polished code, one to a line.

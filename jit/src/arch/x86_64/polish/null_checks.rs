@@ -11,7 +11,6 @@ use crate::machine_code::{MachineCode, Role};
 const MAX_DISTANCE: usize = 4;
 
 pub fn run(function: &mut Function, liveness: &Liveness, code: &MachineCode) {
-    let role = |insn: &Insn| Some(code.spans[insn.span? as usize].mark?.role);
     for block in function.blocks.values_mut() {
         let mut insns = std::mem::take(&mut block.insns);
         let mut rest = &mut insns[..];
@@ -19,7 +18,7 @@ pub fn run(function: &mut Function, liveness: &Liveness, code: &MachineCode) {
             if let [branch, following @ ..] = rest
                 && branch.is_jcc_short_or_near()
                 && branch.condition_code() == ConditionCode::e
-                && role(branch) == Some(Role::NullCheck)
+                && branch.role(code) == Some(Role::NullCheck)
                 && let Some(access) =
                     first.as_zero_test().and_then(|object| find_access(object, branch, following, liveness))
             {
