@@ -227,6 +227,78 @@ fn a_failed_speculation_deoptimises_through_an_inlined_frame_and_is_not_repeated
 }
 
 #[test]
+fn a_null_check_that_keeps_failing_is_compiled_again_once() {
+    let main = r#"
+        public class Main {
+            int field = 3;
+            static int read(Main main) { return main.field; }
+
+            public static void main(String[] args) {
+                Main present = new Main();
+                int sum = 0, thrown = 0;
+                for (int i = 0; i < 40_000; i++) {
+                    try {
+                        sum += read(i >= 20_000 && i % 100 == 0 ? null : present);
+                    } catch (NullPointerException e) {
+                        thrown++;
+                    }
+                }
+                System.out.println(sum + " " + thrown);
+            }
+        }"#;
+    let trace = Trace::of(
+        main,
+        &["-Xlog:jit", "-Xbatch", "-XX:CompileCommand=quiet", "-XX:CompileCommand=dontinline,Main::read"],
+    );
+    assert_eq!(trace.stdout, "119400 200\n");
+    trace.assert_count(&["[jit] compiled optimized Main.read"], if cfg!(target_arch = "x86_64") { 2 } else { 1 });
+}
+
+#[test]
+fn a_nest_of_short_loops_is_entered_at_its_outermost() {
+    let main = r#"
+        public class Main {
+            public static void main(String[] args) {
+                long sum = 0;
+                for (int row = 0; row < 3000; row++) {
+                    for (int column = 0; column < 100; column++) sum += row ^ column;
+                }
+                System.out.println(sum);
+            }
+        }"#;
+    let trace = Trace::of(main, &["-Xlog:jit", "-Xbatch"]);
+    let sum: i64 = (0..3000).flat_map(|row| (0..100).map(move |column| row ^ column)).sum();
+    assert_eq!(trace.stdout, format!("{sum}\n"));
+    trace.assert_count(&["[jit] compiled optimized Main.main"], 1);
+    trace.assert_count(&["[jit] entered optimized Main.main", " osr@8"], 1);
+}
+
+#[test]
+fn provisional_code_is_replaced_only_if_it_stays_busy() {
+    let steps = "x = step(x);".repeat(90);
+    let main = format!(
+        r#"
+        public class Main {{
+            static int step(int x) {{ return (x * 31 + (x >>> 7) ^ x << 3) * 17 + (x >> 11 | x << 5) + 1; }}
+            static int many(int x) {{ {steps} return x; }}
+
+            public static void main(String[] args) {{
+                int x = 0;
+                for (int i = 0; i < 10_000; i++) x = many(x);
+                Log.mark("warm");
+                for (int i = 0; i < 40_000; i++) x = many(x);
+                Log.mark("done");
+            }}
+        }}"#
+    );
+    let options = ["-Xlog:jit", "-Xbatch", "-XX:+AssumeBacklog", "-XX:CompileCommand=dontinline,Main::many"];
+    let trace = Trace::of(&main, &options);
+    trace.assert_count(&["[jit] compiled optimized Main.many", " provisional"], 1);
+    trace.assert_count(&["[jit] compiled optimized Main.step", " provisional"], 0);
+    trace.between("warm", "done").assert_count(&["[jit] compiled optimized Main.many(I)I: "], 1);
+}
+
+#[test]
 fn a_long_interpreted_loop_uses_no_native_stack() {
     let main = r#"
         public class Main {

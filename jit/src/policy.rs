@@ -32,6 +32,8 @@ const CALL_INTERVAL: u32 = 200;
 const LOOP_INTERVAL: u32 = 2_000;
 /// A loop that averages fewer iterations for each call is left to its method's next call.
 const LONG_LOOP: u32 = 1_000;
+/// A loop is entered in place of one inside it, unless that has come due this often since it last went round.
+const MAX_STALLS: u32 = 8;
 /// The first requests are turned down: starting the compiler costs a short program more than it gains.
 const PATIENCE: u32 = 1_000;
 /// A single method with this much heat ends that patience.
@@ -51,6 +53,10 @@ struct DoorState {
     is_queued: bool,
     /// The heat from which provisional code is not good enough.
     upgrade_heat: u64,
+    /// The bytes of the last optimised code, even if that has been retired.
+    optimized_size: usize,
+    /// A loop's count when an inner loop last came due, and for how many times that has been the same.
+    progress: (u32, u32),
 }
 
 impl DoorState {
@@ -93,6 +99,31 @@ impl Policy {
             return false;
         }
         is_current
+    }
+
+    fn best(&self, door: Door) -> Option<&'static CompiledCode> {
+        self.doors.get(&door)?.best()
+    }
+
+    /// Of the loops around one that has come due, the outermost that goes round often. Code that is entered there needs
+    /// no copy of the nest for the rest of the current iteration.
+    fn outermost_busy_loop(&mut self, method: MethodRef, inner: InsnIndex) -> Option<Door> {
+        let (insns, calls) = (&code_of(method).register.insns, counter((method, None)).count.get());
+        let mut around = Vec::new();
+        for insn in &insns[inner.index()..] {
+            insn.for_each_target(|it| {
+                around.extend((it < inner && insns[it.index()] == Insn::LoopHeader).then_some(it))
+            });
+        }
+        around.sort();
+        around.dedup();
+        around.retain(|&header| {
+            let count = counter((method, Some(header))).count.get();
+            let (seen, stalls) = &mut self.doors.entry((method, Some(header))).or_default().progress;
+            (*seen, *stalls) = (count, if count == *seen { stalls.saturating_add(1) } else { 0 });
+            *stalls < MAX_STALLS && count / calls.max(1) >= 2
+        });
+        around.first().map(|&header| (method, Some(header)))
     }
 
     pub fn forget(&mut self, is_unloaded: &dyn Fn(ClassRef) -> bool) {
@@ -190,18 +221,20 @@ impl Jit {
         let (door, start) = ((method, Some(header)), (method, None));
         postpone(door, LOOP_INTERVAL);
         let (iterations, calls) = (counter(door).count.get(), counter(start).count.get());
-        if iterations < LOOP_INTERVAL {
-            return None;
-        }
         // If the start has all that it deserves, this frame is an old one that has to be got out of.
         let is_long = iterations / calls.max(1) >= LONG_LOOP;
+        if iterations < LOOP_INTERVAL {
+            return self.policy.lock().best(door);
+        }
         if is_long || self.wanted_tier(&mut self.policy.lock(), start).is_none() && self.has_outstayed(door) {
             counter(start).due.set(0);
-            self.request(thread, door);
+            let outer = self.policy.lock().outermost_busy_loop(method, header);
+            self.request(thread, outer.unwrap_or(door));
+            outer.inspect(|&outer| counter(outer).due.set(0));
         } else {
             self.request(thread, start);
         }
-        self.policy.lock().doors.get(&door)?.best()
+        self.policy.lock().best(door)
     }
 
     /// Whether the loop has run a whole interval with no new call of its method having been counted.
@@ -232,10 +265,9 @@ impl Jit {
         is_ready
     }
 
-    /// The bytes of a method's optimised code, or 0 if it has none.
+    /// The bytes of a method's last optimised code, or 0 if it has had none.
     pub(crate) fn optimized_size(&self, method: MethodRef) -> usize {
-        let doors = &self.policy.lock().doors;
-        doors.get(&(method, None)).and_then(|state| state.optimized).map_or(0, |code| code.placement.size)
+        self.policy.lock().doors.get(&(method, None)).map_or(0, |state| state.optimized_size)
     }
 
     /// What to compile for a door that has been taken off the queue, and whether to speculate.
@@ -256,7 +288,9 @@ impl Jit {
         (state.is_queued, state.upgrade_heat) = (false, heat(door.0) + UPGRADE_HEAT);
         outcome.and_then(Result::ok).inspect(|code| code.was_installed.store(true, Ordering::Release));
         match outcome {
-            Some(Ok(code)) if code.plan.tier == Tier::Optimized => state.optimized = Some(code),
+            Some(Ok(code)) if code.plan.tier == Tier::Optimized => {
+                (state.optimized, state.optimized_size) = (Some(code), code.placement.size)
+            }
             Some(Ok(code)) => state.baseline = Some(code),
             Some(Err(tier)) => state.failed = Some(tier),
             None => {}

@@ -4,16 +4,18 @@ use cortado_classfile::descriptor;
 use cortado_regcode::{Call, Callee, Insn, Linker};
 use cortado_runtime::link::{Dispatch, LinkedCall};
 use cortado_runtime::profile::Record;
-use cortado_runtime::{ClassRef, MethodRef};
+use cortado_runtime::{ClassRef, FieldRef, MethodRef};
 use cortado_ssa::{Args, Condition, Kind, Null, Op, Reason, Test, Type, Value, Writes};
 
 use super::purity::is_pure;
 use super::{Builder, Outcome, Path, Scope};
-use crate::queries::{class_id, class_of_id, method_id};
+use crate::queries::{class_id, class_of_id, field_info, method_id};
 use crate::support::routines;
 
 /// A receiver class gets a test of its own if it has at least this share of the calls that reach the test.
 const MIN_SHARE: f32 = 0.15;
+/// A site that has seen more classes than this tests only for those whose methods it inlines.
+const MAX_DIRECT_CALLS: usize = 2;
 /// The most ways out of a pure call that are kept apart.
 const MAX_WAYS: usize = 16;
 
@@ -110,7 +112,7 @@ impl Builder<'_> {
         let mut seen: Vec<_> =
             possible.filter_map(|(hub, count)| Some((hub.class, select(hub.class)?, count.max(1) as f32))).collect();
         seen.sort_by(|a, b| b.2.total_cmp(&a.2));
-        let is_complete = profile.others.get() == 0 && self.may_assume(scope, Reason::UnexpectedType);
+        let mut is_complete = profile.others.get() == 0 && self.may_assume(scope, Reason::UnexpectedType);
         let mut remaining = seen.iter().map(|row| row.2).sum::<f32>() + profile.others.get() as f32;
 
         // Classes that all inherit one method are told from the rest by that method.
@@ -130,6 +132,12 @@ impl Builder<'_> {
 
         let (mut outcomes, last) = (Vec::new(), cases.len().wrapping_sub(1));
         for (index, (test, operands, method, count)) in cases.into_iter().enumerate() {
+            // Among many classes, a test that leads only to a direct call is no better than the table.
+            let frequency = self.frequency(&path) * count / remaining;
+            if last >= MAX_DIRECT_CALLS && !self.should_inline(scope, frequency, method, args) {
+                is_complete = false;
+                continue;
+            }
             if index == last && is_complete {
                 let path = self.speculate(scope, path, test, &operands, true, Reason::UnexpectedType);
                 outcomes.extend(path.into_iter().flat_map(|path| self.call(scope, path, method, args)));
@@ -155,7 +163,9 @@ impl Builder<'_> {
         }
         match self.intrinsic(scope, path, method, args) {
             Ok(outcomes) => outcomes,
-            Err(path) if self.should_inline(scope, &path, method, args) => self.inline(scope, path, method, args, None),
+            Err(path) if self.should_inline(scope, self.frequency(&path), method, args) => {
+                self.inline(scope, path, method, args, None)
+            }
             Err(path) => match self.base_case(&path, method) {
                 None => Vec::from_iter(self.call_directly(scope, path, method, args)),
                 base_case => self.inline(scope, path, method, args, base_case),
@@ -276,6 +286,14 @@ impl Builder<'_> {
             return self.invoke_linked(scope, path, linked, &args);
         }
         let path = self.check_non_null(scope, path, carrier)?;
+        if !matches!(linker, Linker::ToVirtual | Linker::ToInterface) {
+            let path = if linker == Linker::ToSpecial { self.check_non_null(scope, path, args[0])? } else { path };
+            let follow = |object, field: FieldRef| {
+                self.out.add(Op::Load(field_info(field)), &[object], Some(field.storage.kind()))
+            };
+            let target = LinkedCall::fields_to_method(linker).fold(carrier, follow);
+            return Some(Vec::from_iter(self.call_indirectly(scope, path, target, &args, Type::default())));
+        }
         let receiver = args.first().copied().filter(|&first| self.out.graph.kind(first) == Kind::Ref);
         let operands = [self.address(linker as u32), carrier, receiver.unwrap_or_else(|| self.out.graph.null())];
         let (path, target) =

@@ -36,14 +36,14 @@ const MAX_REGISTERS: u16 = 256;
 const MAX_FRAMES: usize = 120;
 
 impl Builder<'_> {
-    pub(super) fn should_inline(&mut self, scope: &Scope, path: &Path, method: MethodRef, args: &[Value]) -> bool {
-        let Some(refusal) = self.refusal(scope, path, method, args) else { return true };
+    pub(super) fn should_inline(&mut self, scope: &Scope, frequency: f32, method: MethodRef, args: &[Value]) -> bool {
+        let Some(refusal) = self.refusal(scope, frequency, method, args) else { return true };
         self.is_over_budget |= refusal == Refusal::OverBudget;
         self.queries.refusals.borrow_mut().note(self.out.site, method_id(method), refusal);
         false
     }
 
-    fn refusal(&self, scope: &Scope, path: &Path, method: MethodRef, args: &[Value]) -> Option<Refusal> {
+    fn refusal(&self, scope: &Scope, frequency: f32, method: MethodRef, args: &[Value]) -> Option<Refusal> {
         let graph = &*self.out.graph;
         let code = match method.code() {
             None if method.hints().contains(Hints::FORCE_INLINE) => method.translate().ok().flatten(),
@@ -62,7 +62,6 @@ impl Builder<'_> {
         let used = graph.nodes.len() - self.budget_start;
         let share = if self.plan.is_provisional && !is_free(method) { PROVISIONAL_SHARE } else { 1 };
         let within = |budget: usize| (used >= budget / share).then_some(Refusal::OverBudget);
-        let frequency = self.frequency(path);
         if !self.optimizes() {
             let is_simple = || code.register.handlers.is_empty() && !code.register.insns.contains(&Insn::LoopHeader);
             let fits = size <= BASELINE_SIZE && depth < BASELINE_DEPTH && recursions == 0 && is_simple();

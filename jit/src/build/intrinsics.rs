@@ -76,6 +76,12 @@ impl Builder<'_> {
             ("java/lang/Class", "isInterface", Some(class)) => {
                 giving(path, self.out.graph.int(class.is_interface().into()))
             }
+            ("java/lang/Class", "isPrimitive", None) if method.code().is_none() => {
+                giving(path, self.leaf(&routines::mirror_is_primitive, args, Kind::Int))
+            }
+            ("java/lang/Class", "isInterface", None) if method.code().is_none() => {
+                giving(path, self.leaf(&routines::mirror_is_interface, args, Kind::Int))
+            }
             ("java/lang/Integer" | "java/lang/Long" | "java/lang/Short" | "java/lang/Character", "valueOf", _)
                 if let Some(boxing) = self.boxing(method, args) =>
             {
@@ -123,6 +129,15 @@ impl Builder<'_> {
             ("java/lang/Class", "isAssignableFrom", Some(class)) if known_class(1).is_some() => {
                 let is_subtype = known_class(1).is_some_and(|other| other.is_subtype_of(class));
                 giving(path, self.out.graph.int(is_subtype.into()))
+            }
+            ("java/lang/Class", "isAssignableFrom", _) => {
+                let (test, operands) = self.nonzero(args[1]);
+                let (present, null) = self.split(path, test, &operands, 1.0);
+                null.into_iter().for_each(|path| self.call_to_fail(scope, path, method, args));
+                present.and_then(|path| {
+                    self.out.enter(path.block);
+                    giving(path, self.leaf(&routines::mirror_is_supertype, args, Kind::Int))
+                })
             }
             ("java/math/BigInteger", "multiplyToLen", _) if self.out.graph.bits(args[4]).is_some() => {
                 let length = self.out.binary(BinaryOp::IAdd, args[1], args[3]);

@@ -200,6 +200,18 @@ leaves! {
         mirror.mirrored_class().is_array().into()
     }
 
+    fn mirror_is_primitive(mirror: ObjRef) -> u32 {
+        mirror.mirrored_class().is_primitive().into()
+    }
+
+    fn mirror_is_interface(mirror: ObjRef) -> u32 {
+        mirror.mirrored_class().is_interface().into()
+    }
+
+    fn mirror_is_supertype(mirror: ObjRef, other: ObjRef) -> u32 {
+        other.mirrored_class().is_subtype_of(mirror.mirrored_class()).into()
+    }
+
     fn existing_hash(object: Option<ObjRef>) -> i32 {
         object.and_then(ObjRef::identity_hash).unwrap_or(0)
     }

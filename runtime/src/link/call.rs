@@ -8,7 +8,7 @@ use super::{Entry, ResolvedMethod, lookup, vtable};
 use crate::class::{HubRef, ItableSlot, VtableSlot};
 use crate::object::ObjRef;
 use crate::stack::JavaFrame;
-use crate::{AccessFlags, ClassRef, Exception, Fault, MethodRef, Result, Thread, vm};
+use crate::{AccessFlags, ClassRef, Exception, Fault, FieldRef, MethodRef, Result, Thread, vm};
 
 /// How a call finds its target. `method` is always the resolved method.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -196,22 +196,24 @@ impl LinkedCall {
         }
     }
 
+    /// The fields that lead from what a linker is given to the address of the method that it names.
+    #[inline]
+    pub fn fields_to_method(linker: Linker) -> impl Iterator<Item = FieldRef> {
+        let fields = vm().known().handle_fields();
+        [fields.form, fields.entry, fields.target].into_iter().skip(if linker == Linker::InvokeBasic { 0 } else { 2 })
+    }
+
     /// The call that a method-handle linker makes. `carrier` is the method handle or the `MemberName`.
     ///
     /// # Safety
     /// `carrier` must be of the class that `linker` takes, and resolved.
     #[inline]
     pub unsafe fn of_linker(linker: Linker, carrier: ObjRef) -> Self {
-        let fields = vm().known().handle_fields();
         // SAFETY: the caller's promise; the JDK prepares a handle's form before it hands the handle out.
         let method = unsafe {
-            let follow =
-                |field: crate::FieldRef, object| ObjRef::from_bits(field.read(object)).expect("the form is prepared");
-            let member = match linker {
-                Linker::InvokeBasic => follow(fields.entry, follow(fields.form, carrier)),
-                _ => carrier,
-            };
-            MethodRef::from_address(fields.target.read(member) as u32).expect("the member is resolved")
+            let follow = |bits, field: FieldRef| field.read(ObjRef::from_bits(bits).expect("the form is prepared"));
+            let address = Self::fields_to_method(linker).fold(ObjRef::to_bits(Some(carrier)), follow);
+            MethodRef::from_address(address as u32).expect("the member is resolved")
         };
         Self {
             dispatch: match linker {
