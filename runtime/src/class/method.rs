@@ -67,7 +67,7 @@ pub struct MethodCode {
     pub hints: Hints,
     /// The state of each `invokedynamic` instruction.
     pub(crate) call_sites: Box<[Resolution<Entry>]>,
-    liveness: OnceLock<Liveness>,
+    liveness: OnceBox<Liveness>,
     profile: OnceLock<Profile>,
     /// Whether this constructor's stores must be kept before its caller's, for the sake of final fields (JLS 17.5).
     pub fences_on_return: bool,
@@ -92,7 +92,7 @@ bitflags::bitflags! {
 
 impl MethodCode {
     pub fn liveness(&self) -> &Liveness {
-        self.liveness.get_or_init(|| Liveness::compute(&self.register))
+        self.liveness.get_or_init(|| Box::new(Liveness::compute(&self.register)))
     }
 
     pub fn profile(&self) -> &Profile {
@@ -264,7 +264,7 @@ impl Method {
                 register,
                 hints: self.read_hints(),
                 fences_on_return: IS_WEAKLY_ORDERED && self.sets_final_fields(),
-                liveness: OnceLock::new(),
+                liveness: OnceBox::new(),
                 profile: OnceLock::new(),
                 threaded: OnceLock::new(),
             })

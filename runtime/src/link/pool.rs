@@ -10,7 +10,10 @@ use super::{Dispatch, Resolution};
 use crate::events::Event;
 use crate::{ClassRef, Exception, FieldRef, Global, Kind, MethodRef, PoolIndex, Result, Thread, Value, vm};
 
-pub struct PoolCache(Box<[Resolution<Entry>]>);
+/// Few of a pool's entries are ever resolved, and those lie close together. So cells are made a group at a time.
+pub struct PoolCache(Box<[Resolution<[Resolution<Entry>; GROUP]>]>);
+
+const GROUP: usize = 16;
 
 pub enum Entry {
     Class(ClassRef),
@@ -73,21 +76,23 @@ impl ResolvedConstant {
 
 impl PoolCache {
     pub(crate) fn new(len: usize) -> Self {
-        Self((0..len).map(|_| Resolution::default()).collect())
+        Self((0..len.div_ceil(GROUP)).map(|_| Resolution::default()).collect())
     }
 
     /// The entry, unless it is still unresolved.
     #[inline]
     pub fn get(&self, index: PoolIndex) -> Option<&Entry> {
-        self.0.get(usize::from(index.0))?.get()
+        self.0.get(index.index() / GROUP)?.get()?[index.index() % GROUP].get()
     }
 
     pub(crate) fn entries(&self) -> impl Iterator<Item = &Entry> {
-        self.0.iter().filter_map(|cell| cell.get())
+        self.0.iter().filter_map(Resolution::get).flatten().filter_map(Resolution::get)
     }
 
     pub(super) fn cell(&self, index: PoolIndex) -> Option<&Resolution<Entry>> {
-        self.0.get(usize::from(index.0))
+        let group = self.0.get(index.index() / GROUP)?;
+        let cells = group.get().unwrap_or_else(|| group.offer(Default::default()).unwrap_or_else(|winner| winner));
+        Some(&cells[index.index() % GROUP])
     }
 }
 
