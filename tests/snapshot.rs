@@ -141,9 +141,9 @@ fn damaged_classes_are_replaced() {
     let cache = Cache::filled();
     let (path, whole) = (cache.classes(), fs::read(cache.classes()).unwrap());
     let flipped = |position: usize| [&whole[..position], &[!whole[position]], &whole[position + 1..]].concat();
-    // The header, a class that every run loads, and the index.
-    let flips = [100, 200_000, whole.len() - 1].map(flipped);
-    for damaged in [&[][..], &whole[..whole.len() / 2], &flips[0], &flips[1], &flips[2]] {
+    // The header, the text, one of the first classes, and the index.
+    let flips = [100, 100_000, whole.len() / 3, whole.len() - 1].map(flipped);
+    for damaged in [&[][..], &whole[..whole.len() / 2]].into_iter().chain(flips.iter().map(Vec::as_slice)) {
         fs::write(&path, damaged).unwrap();
         assert!(!cache.keeps_classes());
     }

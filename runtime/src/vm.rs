@@ -98,6 +98,7 @@ impl Vm {
         }
         memory::reserve(memory::CARDS.start..memory::HEAP.start)?;
         memory::configure_allocator();
+        memory::release_relocations();
         let heap = Heap::new(&config.heap)?;
         Ok(VM.get_or_init(|| Self {
             config,

@@ -1,8 +1,9 @@
 //! The classes of `java.base` that most programs load, parsed ahead of time, with their usual methods translated.
 //!
 //! They are [frozen](super::frozen) in the order of the JDK's [list](super::list), which starts with what every
-//! program needs, so a small program touches only the start of the file. Nothing in it depends on a run's options, and
-//! each class is still defined, linked and initialised when it would be otherwise.
+//! program needs, so a small program touches little of the file. Their constant pools share one text, in the same
+//! order. Nothing here depends on a run's options, and each class is still defined, linked and initialised when it
+//! would be otherwise.
 
 use std::fs::File;
 use std::hash::BuildHasher;
@@ -16,11 +17,12 @@ use cortado_regcode::{Options, RegisterCode};
 use cortado_runtime::class::MemberIndex;
 use cortado_runtime::fatal;
 use cortado_runtime::host::{BootClass, PreparedCode};
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::frozen::{Freezer, Frozen, Mapping, Plain};
 use super::list;
 use super::store::Store;
+use crate::dialect::dialect;
 use crate::library;
 
 const MODULE: &str = "java.base";
@@ -33,6 +35,8 @@ type Index = Box<[Entry]>;
 struct Entry {
     name_hash: u32,
     parsed: Frozen<(ClassFile, MemberIndex)>,
+    /// The part of the shared text that holds the constant pool's.
+    text: Frozen<()>,
     /// In order of their positions in the class.
     methods: Vec<(u16, Frozen<RegisterCode>)>,
     /// Where the JDK's image has the class file.
@@ -41,7 +45,7 @@ struct Entry {
 
 // SAFETY: this type, as the next two, is numbers in boxes, vectors and strings, and derives `Clone`.
 unsafe impl Plain for Index {}
-// SAFETY: as above.
+// SAFETY: as above, but that the constant pool borrows frozen text.
 unsafe impl Plain for (ClassFile, MemberIndex) {}
 // SAFETY: as above.
 unsafe impl Plain for RegisterCode {}
@@ -58,7 +62,7 @@ pub(crate) fn find(module: &str, name: &str) -> Option<BootClass> {
     let mapping = MAPPING.as_ref().filter(|_| module == MODULE)?;
     let index = mapping.root()?;
     let entry = &index[index.binary_search_by_key(&hash(name), |entry| entry.name_hash).ok()?];
-    let (file, members) = mapping.get(&entry.parsed)?;
+    let (file, members) = mapping.get(&entry.text).and(mapping.get(&entry.parsed))?;
     (file.name() == name).then_some(BootClass::Prepared { file, members, code: entry })
 }
 
@@ -82,31 +86,78 @@ pub(crate) fn write_if_absent() {
     }
 }
 
+/// A listed class, as the JDK has it.
+struct Source {
+    file: ClassFile,
+    place: Range<usize>,
+}
+
+/// The listed classes that this JDK has, each once.
+fn read_sources() -> io::Result<Vec<Source>> {
+    let (image, mut seen, mut sources) = (&library().image, FxHashSet::default(), Vec::new());
+    for (name, _) in list::lines(dialect().common_methods).filter(|&(name, _)| seen.insert(name)) {
+        if let Some(place) = image.place_of(MODULE, format!("{name}.class")).map_err(io::Error::other)? {
+            let bytes = image.read(place.clone()).map_err(io::Error::other)?;
+            sources.push(Source { file: ClassFile::parse(bytes).map_err(io::Error::other)?, place });
+        }
+    }
+    Ok(sources)
+}
+
+/// Where a class's texts start in the shared text, and how much of that they need.
+struct Texts {
+    starts: Vec<u32>,
+    end: usize,
+}
+
+/// Joins the texts of all the classes, each text once.
+fn share_texts(sources: &[Source]) -> (String, Vec<Texts>) {
+    let (mut shared, mut starts) = (String::new(), FxHashMap::default());
+    let mut texts = Vec::new();
+    for source in sources {
+        let start_of = |text| {
+            *starts.entry(text).or_insert_with(|| {
+                shared += text;
+                (shared.len() - text.len()) as u32
+            })
+        };
+        texts.push(Texts { starts: source.file.pool.texts().map(start_of).collect(), end: shared.len() });
+    }
+    (shared, texts)
+}
+
 fn write(mut freezer: Freezer, store: &Store, out: &mut File) -> io::Result<()> {
     // A full disk should refuse before the work is done, since it will be met in every run.
     out.write_all(&[0])?;
-    let image = &library().image;
-    let mut entries = FxHashMap::<&str, Entry>::default();
-    for (name, methods) in list::lines(library().dialect.common_methods) {
-        let place = image.place_of(MODULE, format!("{name}.class")).map_err(io::Error::other)?;
-        let Some(original) = place else { continue };
-        let bytes = image.read(original.clone()).map_err(io::Error::other)?;
-        let file = ClassFile::parse(bytes).map_err(io::Error::other)?;
-        if !entries.contains_key(name) {
-            let parsed = freezer.freeze(&(file.abridged(), MemberIndex::new(&file)))?;
-            entries.insert(name, Entry { name_hash: hash(name), parsed, methods: Vec::new(), original });
-        }
-        let translated = &mut entries.get_mut(name).expect("the class has its entry").methods;
-        for index in methods.filter_map(|method| list::find_method(&file, method)) {
+    let sources = read_sources()?;
+    let (shared, texts) = share_texts(&sources);
+    // SAFETY: the text is not used after this function.
+    let shared = unsafe { freezer.freeze_text(shared) }?;
+    let classes = sources.iter().zip(texts).map(|(source, texts)| (source.file.name(), (source, texts, None)));
+    let mut classes: FxHashMap<_, (_, _, Option<Entry>)> = classes.collect();
+
+    for (name, methods) in list::lines(dialect().common_methods) {
+        let Some((Source { file, place }, texts, entry)) = classes.get_mut(name) else { continue };
+        let entry = match entry {
+            Some(entry) => entry,
+            None => {
+                let (mut abridged, text) = (file.abridged(), &shared[..texts.end]);
+                abridged.pool.share_texts(text, texts.starts.drain(..));
+                let parsed = freezer.freeze(&(abridged, MemberIndex::new(file)))?;
+                let (text, original) = (Frozen::of_text(text), place.clone());
+                entry.insert(Entry { name_hash: hash(name), parsed, text, methods: Vec::new(), original })
+            }
+        };
+        for index in methods.filter_map(|method| list::find_method(file, method)) {
             let code =
-                RegisterCode::translate(&file, &file.methods[usize::from(index)], Options { approximate_math: true });
+                RegisterCode::translate(file, &file.methods[usize::from(index)], Options { approximate_math: true });
             if let Some(code) = code.ok().filter(|code| !code.is_approximate()) {
-                translated.push((index, freezer.freeze(&code)?));
+                entry.methods.push((index, freezer.freeze(&code)?));
             }
         }
-        translated.sort_unstable_by_key(|&(index, _)| index);
+        entry.methods.sort_unstable_by_key(|&(index, _)| index);
     }
-    let mut index: Index = entries.into_values().collect();
+    let mut index: Index = classes.into_values().filter_map(|(.., entry)| entry).collect();
     index.sort_unstable_by_key(|entry| entry.name_hash);
     freezer.finish(&index, store, out)
 }

@@ -29,12 +29,25 @@ const HEADER_WORDS: usize = 2 + (CONTENTS.end - CONTENTS.start) / CHUNK;
 /// A type whose values can be frozen.
 ///
 /// # Safety
-/// A clone must share nothing with the original, point at no static and no function, and have no interior mutability.
+/// A clone must have no interior mutability, and point only at what it owns and at [frozen text](Freezer::freeze_text).
 pub(super) unsafe trait Plain: Clone + Sync + 'static {}
 
 /// The addresses of a frozen value, which comes first, and of all that it owns.
 #[derive(Clone)]
 pub(super) struct Frozen<T>(Range<u32>, PhantomData<T>);
+
+// SAFETY: a string owns its bytes.
+unsafe impl Plain for String {}
+// SAFETY: there is nothing in it.
+unsafe impl Plain for () {}
+
+impl Frozen<()> {
+    /// A part of some frozen text. Getting this checks the part, which must come before a value's use of it.
+    pub fn of_text(part: &str) -> Self {
+        let Range { start, end } = part.as_bytes().as_ptr_range();
+        Self(start.addr() as u32..end.addr() as u32, PhantomData)
+    }
+}
 
 /// Whether the caller is the first to use the addresses. A process either writes a file or maps one.
 fn claim_addresses() -> bool {
@@ -81,6 +94,16 @@ impl Freezer {
         Ok(Frozen(place as u32..self.end as u32, PhantomData))
     }
 
+    /// Text for later values to point into.
+    ///
+    /// # Safety
+    /// The result must not be read once the freezer is gone.
+    pub unsafe fn freeze_text(&mut self, text: String) -> io::Result<&'static str> {
+        let Frozen(addresses, _) = self.freeze(&text)?;
+        // SAFETY: the string has just been put there, and stays as long as the freezer.
+        Ok(unsafe { &*(addresses.start as usize as *const String) })
+    }
+
     /// Writes out all that has been frozen, with `root` as the way in.
     pub fn finish<T: Plain>(mut self, root: &T, store: &Store, file: &mut File) -> io::Result<()> {
         let Frozen(root, _) = self.freeze(root)?;
@@ -101,7 +124,7 @@ impl Freezer {
 
 impl Drop for Freezer {
     fn drop(&mut self) {
-        // SAFETY: only a `Mapping` gives out references to frozen values, and this process has none.
+        // SAFETY: this process has no `Mapping`, and frozen text is not read after this.
         unsafe { memory::release(PREPARED) };
     }
 }

@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use bytes::Bytes;
+use memmap2::Mmap;
 
 use crate::library;
 
@@ -60,19 +61,19 @@ impl Store {
 
     /// The contents of a file that is sealed as a whole.
     pub fn read(&self) -> Option<Bytes> {
-        let (file, size) = self.open().filter(|&(_, size)| size <= MAX_SIZE)?;
-        self.unseal(&file, size as usize)
+        let (file, _) = self.open().filter(|&(_, size)| size <= MAX_SIZE)?;
+        // SAFETY: the file is never changed.
+        self.unseal(Bytes::from_owner(unsafe { Mmap::map(&file) }.ok()?))
     }
 
     /// The sealed contents, of a known size, with which a file starts.
     pub fn read_start(&self, file: &File, size: usize) -> Option<Bytes> {
-        self.unseal(file, self.key.len() + size + size_of::<u32>())
+        let mut sealed = vec![0; self.key.len() + size + size_of::<u32>()];
+        file.read_exact_at(&mut sealed, 0).ok()?;
+        self.unseal(sealed.into())
     }
 
-    fn unseal(&self, file: &File, size: usize) -> Option<Bytes> {
-        let mut sealed = vec![0; size];
-        file.read_exact_at(&mut sealed, 0).ok()?;
-        let sealed = Bytes::from(sealed);
+    fn unseal(&self, sealed: Bytes) -> Option<Bytes> {
         let (checked, checksum) = sealed.split_last_chunk()?;
         let contents = checked.strip_prefix(self.key)?;
         (crc32fast::hash(checked) == u32::from_le_bytes(*checksum)).then(|| sealed.slice_ref(contents))

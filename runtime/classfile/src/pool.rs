@@ -2,6 +2,7 @@
 //!
 //! Parsing checks that each entry refers only to entries of the right sort, so every entry can be read.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
 
@@ -195,8 +196,8 @@ impl Length {
 #[derive(Clone, Debug)]
 pub struct ConstantPool {
     entries: Box<[Entry]>,
-    /// Every `CONSTANT_Utf8`, decoded and joined.
-    text: String,
+    /// Holds every `CONSTANT_Utf8`, decoded.
+    text: Cow<'static, str>,
 }
 
 impl ConstantPool {
@@ -239,7 +240,7 @@ impl ConstantPool {
         require!(entries.len() == count, "Invalid constant pool entry {}", count - 1);
         let text = decode_text(raw_text, &mut entries, version)
             .ok_or_else(|| FormatError::malformed("Illegal UTF8 string in constant pool".into()))?;
-        let pool = Self { entries: entries.into(), text };
+        let pool = Self { entries: entries.into(), text: text.into() };
         for (index, &entry) in pool.entries.iter().enumerate() {
             require!(pool.is_well_formed(entry), "Constant pool entry {index} refers to an entry of the wrong type");
         }
@@ -269,6 +270,21 @@ impl ConstantPool {
     #[expect(clippy::len_without_is_empty, reason = "index 0 always counts")]
     pub fn len(&self) -> usize {
         self.entries.len()
+    }
+
+    /// The `CONSTANT_Utf8` entries, in order.
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
+        (1..self.len() as u16).filter_map(|index| self.utf8(PoolIndex(index)))
+    }
+
+    /// Gives up the pool's own texts for those in `shared`, where they start at `starts`, in order.
+    pub fn share_texts(&mut self, shared: &'static str, starts: impl IntoIterator<Item = u32>) {
+        let own = self.entries.iter_mut().filter_map(|entry| match entry {
+            Entry::Utf8(_, start) => Some(start),
+            _ => None,
+        });
+        own.zip(starts).for_each(|(own, start)| *own = start);
+        self.text = shared.into();
     }
 
     /// The usable entries, in order.

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::memory::{self, HUGE_PAGE, PAGE};
 
-const USED_BY_BOOT: usize = 512 << 10;
+const USED_BY_BOOT: usize = 6 * PAGE;
 
 pub struct Nursery {
     pub start: usize,

@@ -5,6 +5,7 @@
 
 mod allocator;
 mod container;
+mod executable;
 mod meta;
 mod runs;
 
@@ -14,6 +15,7 @@ use std::ops::Range;
 pub(crate) use allocator::configure as configure_allocator;
 pub use allocator::{allocate_consecutively, prepare_for_boot};
 pub use container::available;
+pub(crate) use executable::release_relocations;
 pub use meta::{Meta, MetaBox, MetaSlice, metadata_size};
 pub use runs::FreeRuns;
 
@@ -44,10 +46,10 @@ pub(crate) fn reserve(range: Range<usize>) -> io::Result<()> {
     if start as usize == range.start { Ok(()) } else { Err(io::Error::last_os_error()) }
 }
 
-/// Gives the whole pages inside `range` back to the system. They read as zeros afterwards.
+/// Gives the whole pages inside `range` back to the system. Reserved ones read as zeros afterwards.
 ///
 /// # Safety
-/// The range must be reserved, and hold nothing that is still needed.
+/// The range must be mapped, and hold nothing that is still needed.
 pub unsafe fn release(range: Range<usize>) {
     let pages = range.start.next_multiple_of(PAGE)..range.end / PAGE * PAGE;
     if !pages.is_empty() {
