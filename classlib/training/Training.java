@@ -24,7 +24,7 @@ public class Training {
                 new Item("bean", 3, Size.SMALL), new Item("cup", 12, Size.LARGE), new Item("jug", 1, Size.LARGE));
     }
 
-    public static void main(String[] args) {
+    public static void main(String[] args) throws Exception {
         System.out.println("training");
     }
 
@@ -38,6 +38,12 @@ public class Training {
             }
             for (var entry : counts.entrySet()) {
                 System.out.println(entry.getKey() + entry.getValue());
+            }
+            try {
+                Objects.requireNonNull(names.get(0));
+                throw new IllegalArgumentException("no such size");
+            } catch (IllegalStateException | IllegalArgumentException e) {
+                System.out.println(e.getMessage());
             }
             names.forEach(name -> System.out.print(name.length()));
             var line = new StringBuilder().append(names).append(' ');

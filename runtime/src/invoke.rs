@@ -101,12 +101,9 @@ impl Thread {
 
     #[inline]
     fn run_native(&self, method: MethodRef, args: &[Value]) -> Result<Value> {
-        let (NativeBody::Rust(function) | NativeBody::Jni(function)) = match method.native.get() {
-            Some(&function) => function,
-            None => {
-                let function = vm().library.link_native(self, method)?;
-                *method.native.get_or_init(|| Box::new(function))
-            }
+        let (NativeBody::Rust(function) | NativeBody::Jni(function)) = match method.native_body() {
+            Some(body) => body,
+            None => method.offer_native_body(vm().library.link_native(self, method)?),
         };
         if !method.access.contains(AccessFlags::SYNCHRONIZED) {
             return function(self, method, args);

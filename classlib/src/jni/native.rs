@@ -20,8 +20,8 @@ pub(crate) fn link(thread: &Thread, method: MethodRef) -> Result<NativeFn> {
 
 #[inline]
 fn function_of(thread: &Thread, method: MethodRef) -> Result<usize> {
-    match method.jni_function.load(Ordering::Acquire) {
-        0 => search(thread, method).inspect(|&function| method.jni_function.store(function, Ordering::Release)),
+    match method.jni_function().load(Ordering::Acquire) {
+        0 => search(thread, method).inspect(|&function| method.jni_function().store(function, Ordering::Release)),
         function => Ok(function),
     }
 }
@@ -78,7 +78,7 @@ entries! {
             let key = MemberKey::new(&name, &descriptor);
             let problem = match class.ancestry().find_map(|class| class.own_method(key)) {
                 Some(method) if method.access.contains(AccessFlags::NATIVE) => {
-                    method.jni_function.store(entry.fnPtr as usize, Ordering::Release);
+                    method.jni_function().store(entry.fnPtr as usize, Ordering::Release);
                     continue;
                 }
                 Some(_) => "is not declared as native",
@@ -91,7 +91,8 @@ entries! {
     }
 
     fn UnregisterNatives(_, class: ClassRef) -> Result<Success> {
-        class.methods.iter().for_each(|method| method.jni_function.store(0, Ordering::Release));
+        let natives = class.methods.iter().filter(|method| method.access.contains(AccessFlags::NATIVE));
+        natives.for_each(|method| method.jni_function().store(0, Ordering::Release));
         Ok(Success)
     }
 }

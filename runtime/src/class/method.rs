@@ -31,14 +31,19 @@ pub struct Method {
     /// The position in `class.methods`, of the method itself or of the one that a linker specialises.
     index: u16,
     is_overridable_kind: bool,
-    specialization: Option<Box<Specialization>>,
     /// The slot in the vtable or, for an interface's method, among that interface's own.
     slot: AtomicU32,
     signature: OnceBox<Signature>,
     code: OnceBox<MethodCode>,
-    pub(crate) native: OnceBox<NativeBody>,
-    /// The address of the JNI function, which the class library keeps here.
-    pub jni_function: AtomicUsize,
+    extras: OnceBox<Extras>,
+}
+
+/// What only the few methods without bytecode have.
+#[derive(Default)]
+struct Extras {
+    native: OnceLock<NativeBody>,
+    jni_function: AtomicUsize,
+    specialization: Option<Specialization>,
 }
 
 /// One of `MethodHandle`'s linkers, for one descriptor.
@@ -131,22 +136,26 @@ impl Method {
             access: summary.access,
             index,
             is_overridable_kind: summary.is_overridable_kind,
-            specialization: None,
             slot: AtomicU32::new(NO_SLOT),
             signature: OnceBox::new(),
             code: OnceBox::new(),
-            native: OnceBox::new(),
-            jni_function: AtomicUsize::new(0),
+            extras: OnceBox::new(),
         }
     }
 
     pub(crate) fn linker(template: MethodRef, linker: Linker, descriptor: &str) -> Self {
         let summary = template.class.members.methods[usize::from(template.index)];
+        let specialization = Some(Specialization { linker, descriptor: descriptor.into() });
         Self {
             access: template.access - AccessFlags::NATIVE - AccessFlags::VARARGS,
-            specialization: Some(Box::new(Specialization { linker, descriptor: descriptor.into() })),
+            extras: OnceBox::with_value(Box::new(Extras { specialization, ..Extras::default() })),
             ..Self::new(template.class, template.index, summary, interpreter_adapter())
         }
+    }
+
+    #[inline]
+    fn specialization(&self) -> Option<&Specialization> {
+        self.extras.get()?.specialization.as_ref()
     }
 
     #[inline]
@@ -170,7 +179,7 @@ impl Method {
 
     pub fn descriptor(&self) -> &str {
         let file = &*self.class.get().defined().file;
-        match &self.specialization {
+        match self.specialization() {
             Some(specialization) => &specialization.descriptor,
             None => file.member_descriptor(&file.methods[usize::from(self.index)]),
         }
@@ -226,7 +235,7 @@ impl Method {
     }
 
     fn read_hints(&self) -> Hints {
-        if self.specialization.is_some() {
+        if self.specialization().is_some() {
             return Hints::FORCE_INLINE | Hints::HIDDEN | Hints::LAMBDA_FORM;
         }
         let hidden = if self.class.is_hidden() { Hints::HIDDEN } else { Hints::empty() };
@@ -277,7 +286,7 @@ impl Method {
     }
 
     fn register_code(&self) -> Result<Option<Cow<'static, RegisterCode>>, Fault> {
-        if let Some(Specialization { linker, descriptor }) = self.specialization.as_deref() {
+        if let Some(Specialization { linker, descriptor }) = self.specialization() {
             return Ok(Some(Cow::Owned(RegisterCode::linker(*linker, descriptor))));
         }
         let options = Options { approximate_math: vm().config.approximate_math };
@@ -296,12 +305,29 @@ impl Method {
             .map_err(|error| Fault::new(Exception::Verify, format_args!("{self}: {error}")))
     }
 
+    /// The body of a native method that has been called.
+    #[inline]
+    pub(crate) fn native_body(&self) -> Option<NativeBody> {
+        self.extras.get()?.native.get().copied()
+    }
+
+    /// Gives the body that stands, which may be another thread's.
+    pub(crate) fn offer_native_body(&self, body: NativeBody) -> NativeBody {
+        *self.extras.get_or_init(Box::default).native.get_or_init(|| body)
+    }
+
+    /// The address of the JNI function, or 0, which the class library keeps here.
+    #[inline]
+    pub fn jni_function(&self) -> &AtomicUsize {
+        &self.extras.get_or_init(Box::default).jni_function
+    }
+
     /// The JNI function, if calling it is all that there is to calling the method.
     #[inline]
     pub fn direct_jni_function(&self) -> Option<usize> {
         let is_direct =
-            matches!(self.native.get(), Some(NativeBody::Jni(_))) && !self.access.contains(AccessFlags::SYNCHRONIZED);
-        is_direct.then(|| self.jni_function.load(Ordering::Acquire)).filter(|&function| function != 0)
+            matches!(self.native_body(), Some(NativeBody::Jni(_))) && !self.access.contains(AccessFlags::SYNCHRONIZED);
+        is_direct.then(|| self.jni_function().load(Ordering::Acquire)).filter(|&function| function != 0)
     }
 
     pub fn line_number(&self, bytecode_offset: u16) -> Option<u16> {

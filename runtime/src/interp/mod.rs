@@ -34,7 +34,7 @@ pub unsafe fn call(thread: &Thread, method: MethodRef, args: impl Iterator<Item 
     }
     // SAFETY: the caller's promise; the frame lies in the free part of the stack.
     unsafe {
-        if method.native.get().is_some() {
+        if method.native_body().is_some() {
             return thread.call_native(method, args);
         } else if method.is_compiled() {
             return thread.call_compiled(method, args);

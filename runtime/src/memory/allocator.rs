@@ -12,7 +12,7 @@ use std::cell::Cell;
 use std::ptr::null_mut;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::{ARENA, HUGE_PAGE, METADATA, PAGE, PREPARED, populate, prefer_huge_pages};
+use super::{ARENA, HUGE_PAGE, PAGE, PREPARED, populate, prefer_huge_pages};
 
 /// The alignment of the arena's blocks, and the step between the smaller classes.
 const GRAIN: usize = 16;
@@ -20,9 +20,10 @@ const GRAIN: usize = 16;
 const FINE: usize = 256;
 const LARGEST: usize = 32 << 10;
 const CLASSES: usize = class_of(LARGEST).0 + 1;
-/// How much more of the arena is mapped at a time, after its first huge page.
-const GROWTH: usize = 4 * PAGE;
-const METADATA_USED_BY_BOOT: usize = 12 * PAGE;
+/// The huge page that the arena shares with the first metadata. Booting fills it.
+const FIRST_PAGE: usize = ARENA.end / HUGE_PAGE * HUGE_PAGE;
+/// How much more of the arena is mapped at a time after that.
+const GROWTH: usize = 2 * PAGE;
 
 /// The class of a size that is not 0, and the size of its blocks.
 #[inline]
@@ -38,8 +39,8 @@ const fn class_of(size: usize) -> (usize, usize) {
 /// What one thread has to hand out.
 struct Supply {
     /// The unused part of the arena that is mapped. It is empty on all threads but one.
+    floor: Cell<usize>,
     top: Cell<usize>,
-    end: Cell<usize>,
     /// For each class, a list of free blocks, each of which starts with the next one's address.
     free: [Cell<*mut u8>; CLASSES],
     /// The next consecutive address, or 0 if the thread has not asked for those.
@@ -49,7 +50,7 @@ struct Supply {
 thread_local! {
     static SUPPLY: Supply = const {
         let free = [const { Cell::new(null_mut()) }; CLASSES];
-        Supply { top: Cell::new(0), end: Cell::new(0), free, consecutive: Cell::new(0) }
+        Supply { floor: Cell::new(0), top: Cell::new(0), free, consecutive: Cell::new(0) }
     };
 }
 
@@ -71,17 +72,19 @@ impl Supply {
             self.free[class].set(unsafe { reused.cast::<*mut u8>().read() });
             return Some(reused);
         }
-        let start = self.top.get();
-        (start + size <= self.end.get() || self.grow()).then(|| self.top.replace(start + size) as *mut u8)
+        (self.top.get() - self.floor.get() >= size || self.grow()).then(|| {
+            self.top.set(self.top.get() - size);
+            self.top.get() as *mut u8
+        })
     }
 
     #[inline]
     fn grow(&self) -> bool {
-        let end = self.end.get();
-        let has_more = end != 0 && end + GROWTH <= ARENA.end;
+        let floor = self.floor.get();
+        let has_more = floor >= ARENA.start + GROWTH;
         if has_more {
-            populate(end..end + GROWTH);
-            self.end.set(end + GROWTH);
+            populate(floor - GROWTH..floor);
+            self.floor.set(floor - GROWTH);
         }
         has_more
     }
@@ -164,6 +167,7 @@ unsafe impl GlobalAlloc for Allocator {
 pub(crate) fn configure() {
     const STEP: i32 = 16 << 20;
     IS_RESERVED.store(true, Ordering::Relaxed);
+    prefer_huge_pages(FIRST_PAGE..FIRST_PAGE + HUGE_PAGE);
     // SAFETY: `mallopt` has no preconditions. It is to grow in large steps, not by a system call for each page.
     unsafe {
         libc::mallopt(libc::M_TOP_PAD, STEP);
@@ -171,15 +175,13 @@ pub(crate) fn configure() {
     }
 }
 
-/// Gives the arena to this thread, unless another has it, and maps the memory that booting is sure to use.
+/// Gives the arena to this thread, unless another has it.
 pub fn prepare_for_boot() {
     static IS_TAKEN: AtomicBool = AtomicBool::new(false);
     if IS_RESERVED.load(Ordering::Relaxed) && !IS_TAKEN.swap(true, Ordering::Relaxed) {
-        populate(METADATA.start..METADATA.start + METADATA_USED_BY_BOOT);
-        prefer_huge_pages(ARENA.start..ARENA.start + HUGE_PAGE);
         SUPPLY.with(|supply| {
-            supply.top.set(ARENA.start);
-            supply.end.set(ARENA.start + HUGE_PAGE);
+            supply.floor.set(FIRST_PAGE);
+            supply.top.set(ARENA.end);
         });
     }
 }

@@ -27,11 +27,11 @@ pub const CARDS: Range<usize> = 0x0400_0000..0x0800_0000;
 pub const STRONG_ROOTS: Range<usize> = CARDS.end..0x0c00_0000;
 /// The cells of [`Weak`](crate::Weak) handles.
 pub const WEAK_ROOTS: Range<usize> = STRONG_ROOTS.end..0x1000_0000;
-pub const METADATA: Range<usize> = WEAK_ROOTS.end..0x3d00_0000;
-/// The first of the boxes and vectors of the thread that boots.
-const ARENA: Range<usize> = METADATA.end..0x3e00_0000;
+/// The first of the boxes and vectors of the thread that boots. It is used from the end, which lies inside a huge page.
+const ARENA: Range<usize> = WEAK_ROOTS.end..0x1114_0000;
+pub const METADATA: Range<usize> = ARENA.end..0x3e00_0000;
 /// Where the class library may map what it has [prepared](crate::host::BootClass::Prepared).
-pub const PREPARED: Range<usize> = ARENA.end..0x4000_0000;
+pub const PREPARED: Range<usize> = METADATA.end..0x4000_0000;
 pub const HEAP: Range<usize> = PREPARED.end..0x8_0000_0000;
 
 /// A multiple of every page size that Linux uses on our targets.
