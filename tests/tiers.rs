@@ -255,6 +255,29 @@ fn a_null_check_that_keeps_failing_is_compiled_again_once() {
 }
 
 #[test]
+fn a_divisor_is_a_constant_until_it_changes() {
+    let main = r#"
+        public class Main {
+            static long rest(long x, long by) { return x % by + (int) x / (int) by; }
+
+            public static void main(String[] args) {
+                for (long by : new long[] {7, 7 + (1L << 32), -3}) {
+                    long sum = 0;
+                    for (int i = -10_000; i < 20_000; i++) sum += rest(i, by);
+                    System.out.println(sum);
+                }
+            }
+        }"#;
+    let trace = Trace::of(
+        main,
+        &["-Xlog:jit", "-Xbatch", "-XX:CompileCommand=quiet", "-XX:CompileCommand=dontinline,Main::rest"],
+    );
+    let sum = |by: i64| (-10_000..20_000).map(|x| x % by + x / i64::from(by as i32)).sum::<i64>();
+    assert_eq!(trace.stdout, format!("{}\n{}\n{}\n", sum(7), sum(7 + (1 << 32)), sum(-3)));
+    trace.assert_count(&["[jit] deoptimized optimized Main.rest", "changed-divisor"], 2);
+}
+
+#[test]
 fn a_nest_of_short_loops_is_entered_at_its_outermost() {
     let main = r#"
         public class Main {

@@ -5,7 +5,7 @@
 
 use std::sync::atomic::{AtomicU16, AtomicU32, Ordering::Relaxed};
 
-use cortado_regcode::{Callee, Insn, InsnIndex, RegisterCode};
+use cortado_regcode::{Callee, Insn, InsnIndex, Operand, RegisterCode};
 
 use crate::class::HubRef;
 use crate::memory::{Meta, MetaSlice};
@@ -97,6 +97,34 @@ impl TypeProfile {
     }
 }
 
+/// The last value of a divisor that is not a constant, and how often it has changed from 0.
+#[repr(C)]
+pub struct DivisorProfile {
+    halves: [Count; 2],
+    changes: Count,
+}
+
+impl DivisorProfile {
+    #[inline(always)]
+    fn last(&self) -> i64 {
+        i64::from(self.halves[1].get()) << u32::BITS | i64::from(self.halves[0].get())
+    }
+
+    #[inline(always)]
+    pub fn record(&self, divisor: i64) {
+        if divisor != self.last() {
+            self.halves[0].set(divisor as u32);
+            self.halves[1].set((divisor >> u32::BITS) as u32);
+            self.changes.bump();
+        }
+    }
+
+    /// The divisor, if it has always been the same.
+    pub fn only_value(&self) -> Option<i64> {
+        (self.changes.get() == 1).then(|| self.last())
+    }
+}
+
 pub struct Profile {
     /// The invocation counter, and then each instruction's record.
     words: MetaSlice<Count>,
@@ -117,6 +145,7 @@ pub enum Record<'a> {
     Switch(&'a [Count]),
     Loop(&'a Counter),
     Types(&'a TypeProfile),
+    Divisor(&'a DivisorProfile),
 }
 
 fn profiles_types(insn: &Insn) -> bool {
@@ -127,12 +156,17 @@ fn profiles_types(insn: &Insn) -> bool {
     }
 }
 
+fn profiles_divisor(insn: &Insn) -> bool {
+    matches!(insn, Insn::Binary { op, rhs: Operand::Reg(_), .. } if op.divides_integers())
+}
+
 fn words_for(insn: &Insn) -> usize {
     let bytes = match insn {
         Insn::Branch { .. } => size_of::<BranchProfile>(),
         Insn::Switch { table, .. } => (table.cases.len() + 1) * size_of::<Count>(),
         Insn::LoopHeader => size_of::<Counter>(),
         _ if profiles_types(insn) => size_of::<TypeProfile>(),
+        _ if profiles_divisor(insn) => size_of::<DivisorProfile>(),
         _ => 0,
     };
     bytes / size_of::<Count>()
@@ -169,6 +203,7 @@ impl Profile {
             insn @ Insn::Switch { .. } => Record::Switch(&self.words[start as usize..][..words_for(insn)]),
             Insn::LoopHeader => Record::Loop(self.view(start)),
             insn if profiles_types(insn) => Record::Types(self.view(start)),
+            insn if profiles_divisor(insn) => Record::Divisor(self.view(start)),
             _ => Record::None,
         }
     }

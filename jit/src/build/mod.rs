@@ -11,6 +11,7 @@ mod base_cases;
 mod calls;
 mod control;
 mod copying;
+mod divisors;
 mod exceptions;
 mod inlining;
 mod intrinsics;
@@ -292,10 +293,9 @@ impl Builder<'_> {
             Insn::Move { dst, src, .. } => (dst, path.get(src)),
             Insn::Unary { op, dst, src } => (dst, self.out.unary(op, path.get(src))),
             Insn::Binary { op, dst, lhs, rhs } => {
-                let rhs = self.operand(&path, op.operands()[1], rhs);
+                let mut rhs = self.operand(&path, op.operands()[1], rhs);
                 if op.divides_integers() {
-                    let (test, args) = self.nonzero(rhs);
-                    path = self.check(scope, path, test, &args, &routines::throw_division_by_zero)?;
+                    (path, rhs) = self.divisor(scope, path, rhs)?;
                 }
                 (dst, self.out.binary(op, path.get(lhs), rhs))
             }

@@ -7,7 +7,7 @@ use cortado_regcode::{Callee, Insn, InsnIndex, Linker, PoolIndex};
 use cortado_runtime::class::{HubRef, MethodCode};
 use cortado_runtime::link::{Dispatch, LinkedCall};
 use cortado_runtime::object::{ObjRef, raw};
-use cortado_runtime::profile::{Profile, TypeProfile};
+use cortado_runtime::profile::{DivisorProfile, Profile, TypeProfile};
 use cortado_runtime::stack::FrameRecord;
 use cortado_runtime::{ClassRef, Exception, Fault, Local, MethodRef, Result, Storage, Thread};
 
@@ -186,6 +186,10 @@ leaves! {
 
     fn select_by_linker(linker: usize, carrier: ObjRef, receiver: Option<ObjRef>) -> Option<MethodRef> {
         LinkedCall::of_linker(Linker::ALL[linker], carrier).select(|| receiver).ok()
+    }
+
+    fn record_divisor(profile: &DivisorProfile, divisor: i64) {
+        profile.record(divisor);
     }
 
     fn is_instance(object: ObjRef, class: ClassRef) -> u32 {

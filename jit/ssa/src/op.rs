@@ -81,6 +81,8 @@ pub enum Reason {
     LongLoop,
     /// A call site has been given another target.
     ChangedTarget,
+    /// A divisor that had always been the same was not.
+    ChangedDivisor,
     /// A loop is moving to better code.
     TierChange,
 }
@@ -97,6 +99,7 @@ impl std::fmt::Display for Reason {
             Self::ConditionalCheck => "conditional-check",
             Self::LongLoop => "long-loop",
             Self::ChangedTarget => "changed-target",
+            Self::ChangedDivisor => "changed-divisor",
             Self::TierChange => "tier-change",
         })
     }

@@ -227,6 +227,9 @@ impl<'a> Encoder<'a> {
             Insn::Move { dst, src, .. } => self.part(Part::Copy).emit(run::copy::<ALONE>, dst.0, src.0, 0),
             Insn::Unary { op, dst, src } => self.emit(op.specialize(Unary), dst.0, src.0, 0),
             Insn::Binary { op, dst, lhs, rhs } => {
+                if let (Some(profile), Operand::Reg(divisor)) = (self.profile.filter(|_| op.divides_integers()), rhs) {
+                    self.emit(run::record_divisor, divisor.0, (op.result() == Kind::Long).into(), profile.address(at));
+                }
                 let (immediate, rhs) = match rhs {
                     Operand::Reg(reg) => (false, reg.0.into()),
                     Operand::Imm(value) => (true, value as u32),

@@ -7,7 +7,7 @@ use super::fusion::{ALONE, SEQUELS};
 use super::slow::{loop_due, poll, slow};
 use crate::class::{HubRef, TypeTest};
 use crate::object::{self, ObjRef, raw};
-use crate::profile::{BranchProfile, Count, Counter, TypeProfile};
+use crate::profile::{BranchProfile, Count, Counter, DivisorProfile, TypeProfile};
 use crate::{ClassRef, Thread};
 
 /// The value in an `Option`, or a jump to the slow path.
@@ -142,6 +142,13 @@ handlers! {
 
     pub fn count_iteration(pc, fp, thread) {
         if named::<Counter>(pc.cell().c()).tick() { loop_due(pc, fp, thread) } else { pc.next().go(fp, thread) }
+    }
+
+    /// `b` says whether the divisor is a `long`.
+    pub fn record_divisor(pc, fp, thread) {
+        let bits = fp.get(pc.cell().a);
+        named::<DivisorProfile>(pc.cell().c()).record(if pc.cell().b == 0 { (bits as i32).into() } else { bits as i64 });
+        pc.next().go(fp, thread)
     }
 
     pub fn record_type(pc, fp, thread) {
