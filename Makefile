@@ -1,9 +1,9 @@
 # Targets install the system packages that they lack, through .ci/with.
 
-.PHONY: help build dist bench test test-newer diff lint format
+.PHONY: help build dist bench test test-newer test-aarch64 test-aarch64-sample diff lint format
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-10s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-20s %s\n", $$1, $$2 }' Makefile
 
 build: ## Build target/release/cortado
 	@.ci/with cc jdk -- cargo build --release
@@ -20,6 +20,12 @@ test: ## Run every test
 test-newer: ## Run the tests that depend most on the class library, on JDK 25 or 21
 	@.ci/with cc newer-jdk asm -- cargo test --workspace --test conformance the_language_and_library
 	@.ci/with cc newer-jdk -- cargo test --workspace --test launcher --test java_home --test subset
+
+test-aarch64: ## Cross-build for aarch64, and run every case and workload in each mode under qemu
+	@.ci/with cc cross jdk asm -- .ci/with-aarch64 cargo test --workspace --test aarch64 --test tiers -- --include-ignored $(ARGS)
+
+test-aarch64-sample: ## The same, with only a few cases and one workload
+	@$(MAKE) --no-print-directory test-aarch64 ARGS='--skip every_'
 
 diff: ## Compare every conformance case with the reference JDK, in every mode
 	@.ci/with cc jdk asm -- cargo run --release -- diff $(ARGS) conformance/cases

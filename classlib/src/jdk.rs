@@ -3,6 +3,7 @@
 //! A [`Jdk`] always names a real JDK of a supported version, never a folder that only dresses Cortado as one: its
 //! `java` can serve as the reference that Cortado is compared with.
 
+use std::env::consts::ARCH;
 use std::ffi::{CStr, OsStr, c_char};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
@@ -55,6 +56,8 @@ pub enum JdkError {
     NoVersion { home: PathBuf, origin: JdkOrigin },
     #[error("{home} (from {origin}) is JDK {feature_version}, which Cortado does not support. {Cure}")]
     Unsupported { home: PathBuf, origin: JdkOrigin, feature_version: u32 },
+    #[error("{home} (from {origin}) is a JDK for {machine}, and this Cortado is for {ARCH}. {Cure}")]
+    OtherMachine { home: PathBuf, origin: JdkOrigin, machine: String },
 }
 
 /// The advice that every [`JdkError`] ends with.
@@ -114,6 +117,11 @@ impl Jdk {
         if Dialect::of(feature_version).is_none() {
             return Err(JdkError::Unsupported { home, origin, feature_version });
         }
+        // Some builds call x86-64 by Debian's name for it.
+        let machine = release_entry(&release, "OS_ARCH").map(|name| name.replace("amd64", "x86_64"));
+        if let Some(machine) = machine.filter(|machine| machine != ARCH) {
+            return Err(JdkError::OtherMachine { home, origin, machine });
+        }
         fs::metadata(home.join(RUNTIME_IMAGE)).map_err(unreadable(RUNTIME_IMAGE.into()))?;
         Ok(Jdk { home, version: version.into(), feature_version })
     }
@@ -154,9 +162,13 @@ impl Jdk {
     }
 }
 
+fn release_entry<'a>(release: &'a str, key: &str) -> Option<&'a str> {
+    Some(release.lines().find_map(|line| line.strip_prefix(key)?.strip_prefix('='))?.trim().trim_matches('"'))
+}
+
 /// The version in a `release` file, and its feature number.
 fn parse_release(release: &str) -> Option<(&str, u32)> {
-    let version = release.lines().find_map(|line| line.strip_prefix("JAVA_VERSION="))?.trim().trim_matches('"');
+    let version = release_entry(release, "JAVA_VERSION")?;
     // Up to JDK 8 the feature number came second, as in 1.8.0.
     let numbers = version.strip_prefix("1.").unwrap_or(version);
     let feature = numbers.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()?;

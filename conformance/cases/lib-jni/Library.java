@@ -50,7 +50,8 @@ class Library {
             JNI(MonitorExit, this);
             JNI(DeleteLocalRef, this);
             jvalue argument = {.f = 5};
-            return JNI(CallStaticFloatMethodA, class, JNI(GetStaticMethodID, class, "half", "(F)F"), &argument);
+            jmethodID half = JNI(GetStaticMethodID, class, "half", "(F)F");
+            return JNI(CallStaticFloatMethod, class, half, JNI(CallStaticFloatMethodA, class, half, &argument));
         }
 
         JNIEXPORT jobjectArray Java_Main_calls(JNIEnv *env, jclass class, jobject receiver) {

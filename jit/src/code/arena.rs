@@ -2,7 +2,7 @@
 //! pack tightly and no page is ever both writable and executable. The memory is anonymous where it can be, because
 //! `perf` uses a map of names only for such memory.
 
-use std::ffi::c_void;
+use std::ffi::{c_int, c_void};
 use std::fs::File;
 use std::io;
 use std::os::fd::{AsRawFd, FromRawFd};
@@ -27,6 +27,8 @@ const GRANULE: usize = 64;
 pub struct Arena {
     writable: usize,
     executable: usize,
+    /// Whether the views are those of [`file_views`].
+    is_emulated: bool,
     used: AtomicUsize,
     /// Offsets below `used`.
     free: Mutex<FreeRuns>,
@@ -98,9 +100,10 @@ fn file_views() -> io::Result<(usize, usize)> {
     Ok((map(Some(&file))?, map(Some(&file))?))
 }
 
-fn make_executable(view: usize) -> io::Result<()> {
+/// Leaves a view readable, with `permission` besides.
+fn protect(view: usize, permission: c_int) -> io::Result<()> {
     // SAFETY: nothing is written through this view.
-    match unsafe { libc::mprotect(view as _, SIZE, libc::PROT_READ | libc::PROT_EXEC) } {
+    match unsafe { libc::mprotect(view as _, SIZE, libc::PROT_READ | permission) } {
         0 => Ok(()),
         _ => Err(io::Error::last_os_error()),
     }
@@ -109,11 +112,14 @@ fn make_executable(view: usize) -> io::Result<()> {
 impl Arena {
     pub fn new() -> io::Result<Self> {
         arch::prepare_to_publish()?;
-        let (writable, executable) = anonymous_views().or_else(|_| file_views())?;
-        make_executable(executable)?;
+        let anonymous = anonymous_views();
+        let is_emulated = anonymous.is_err();
+        let (writable, executable) = anonymous.or_else(|_| file_views())?;
+        protect(executable, libc::PROT_EXEC)?;
         Ok(Self {
             writable,
             executable,
+            is_emulated,
             used: AtomicUsize::new(0),
             free: Mutex::default(),
             owners: MmapOptions::new().len(SIZE / GRANULE * size_of::<usize>()).no_reserve_swap().map_anon()?.into(),
@@ -166,6 +172,14 @@ impl Arena {
             self.set_owner(code.placement, std::ptr::null_mut());
             let offset = code.entry() - self.executable;
             self.free.lock().add(offset..offset + footprint(code.placement.size));
+        }
+    }
+
+    /// Must follow freeing, while no thread runs compiled code. qemu-user sees no write through the other view, and would
+    /// run its translations of the freed code in place of new code, unless the pages stop being executable.
+    pub(super) fn forget_translations(&self) {
+        for permission in [libc::PROT_NONE, libc::PROT_EXEC].into_iter().filter(|_| self.is_emulated) {
+            protect(self.executable, permission).expect("the view has had these permissions");
         }
     }
 

@@ -39,6 +39,7 @@ impl Jit {
         self.arena.retain(|code| {
             !is_idle(code) || policy.keeps(code, || code.objects.iter().any(|object| is_dead(&object.cell)))
         });
+        self.arena.forget_translations();
         policy.forget(is_unloaded);
         self.queue.forget(is_unloaded);
     }
