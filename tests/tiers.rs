@@ -251,7 +251,8 @@ fn a_null_check_that_keeps_failing_is_compiled_again_once() {
         &["-Xlog:jit", "-Xbatch", "-XX:CompileCommand=quiet", "-XX:CompileCommand=dontinline,Main::read"],
     );
     assert_eq!(trace.stdout, "119400 200\n");
-    trace.assert_count(&["[jit] compiled optimized Main.read"], if cfg!(target_arch = "x86_64") { 2 } else { 1 });
+    let is_x86 = cfg!(target_arch = "x86_64") && support::emulated().is_none();
+    trace.assert_count(&["[jit] compiled optimized Main.read"], if is_x86 { 2 } else { 1 });
 }
 
 #[test]
