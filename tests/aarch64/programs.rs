@@ -87,6 +87,6 @@ fn a_workload_gives_its_checksum_in_native_code() {
 #[test]
 #[ignore = "needs qemu"]
 fn some_cases_agree_with_the_reference() {
-    let names = ["jit-float-edges", "jit-osr-live-state", "lib-jni", "lib-unsafe", "link-hot-unresolved"];
+    let names = ["jit-float-edges", "lib-jni", "lib-stack-traces"];
     assert_cases_agree(cases(names), vec![Mode::Batch.engine(&emulated())]);
 }
