@@ -10,8 +10,20 @@ use crate::{arch, vm};
 /// Makes the OS thread that creates it a VM thread, running at first, until it is dropped.
 pub struct Attachment(Box<Thread>);
 
+/// Compiled code leaves null checks to `SIGSEGV`, which would end the process if the thread's creator had blocked it.
+fn accept_faults() {
+    let mut faults = MaybeUninit::uninit();
+    // SAFETY: the first call initialises the set.
+    unsafe {
+        libc::sigemptyset(faults.as_mut_ptr());
+        libc::sigaddset(faults.as_mut_ptr(), libc::SIGSEGV);
+        libc::pthread_sigmask(libc::SIG_UNBLOCK, faults.as_ptr(), std::ptr::null_mut());
+    }
+}
+
 impl Attachment {
     pub(super) fn new(stack_size: usize) -> Self {
+        accept_faults();
         let attachment = Self(Box::new(Thread::new(stack_size)));
         attachment.restore_limits();
         CURRENT.set(&*attachment);
