@@ -145,9 +145,8 @@ fn counter<'a>((method, header): Door) -> &'a Counter {
 }
 
 pub fn heat(method: MethodRef) -> u64 {
-    let loops = (0..).zip(&code_of(method).register.insns).filter(|(_, insn)| matches!(insn, Insn::LoopHeader));
-    let iterations: u64 = loops.map(|(at, _)| u64::from(counter((method, Some(InsnIndex(at)))).count.get())).sum();
-    iterations + CALL_HEAT * u64::from(counter((method, None)).count.get())
+    let profile = code_of(method).profile();
+    profile.iterations() + CALL_HEAT * u64::from(profile.invocations().count.get())
 }
 
 fn postpone(door: Door, interval: u32) {

@@ -125,9 +125,12 @@ impl DivisorProfile {
     }
 }
 
+const COUNTER_WORDS: usize = size_of::<Counter>() / size_of::<Count>();
+
 pub struct Profile {
-    /// The invocation counter, and then each instruction's record.
+    /// The invocation counter, the loops' counters, and then each other instruction's record.
     words: MetaSlice<Count>,
+    loops: u32,
     sites: Box<[Site]>,
 }
 
@@ -176,14 +179,15 @@ impl Profile {
     pub const THREW: u16 = 1;
 
     pub(crate) fn new(code: &RegisterCode) -> Self {
-        let mut end = size_of::<Counter>() / size_of::<Count>();
+        let is_loop = |insn: &&Insn| matches!(insn, Insn::LoopHeader);
+        let loops = code.insns.iter().filter(is_loop).count();
+        let (mut counters_end, mut end) = (COUNTER_WORDS, COUNTER_WORDS * (1 + loops));
         let site = |insn| {
-            let start = end as u32;
-            end += words_for(insn);
-            Site { start, notes: AtomicU16::new(0) }
+            let free = if is_loop(&insn) { &mut counters_end } else { &mut end };
+            Site { start: std::mem::replace(free, *free + words_for(insn)) as u32, notes: AtomicU16::new(0) }
         };
         let sites = code.insns.iter().map(site).collect();
-        Self { sites, words: MetaSlice::from_fn(end, |_| Count::default()) }
+        Self { sites, loops: loops as u32, words: MetaSlice::from_fn(end, |_| Count::default()) }
     }
 
     fn view<T>(&self, start: u32) -> &T {
@@ -194,6 +198,11 @@ impl Profile {
 
     pub fn invocations(&self) -> &Counter {
         self.view(0)
+    }
+
+    /// The trips round all of the method's loops.
+    pub fn iterations(&self) -> u64 {
+        (1..=self.loops).map(|nth| u64::from(self.view::<Counter>(nth * COUNTER_WORDS as u32).count.get())).sum()
     }
 
     pub fn record(&self, code: &RegisterCode, at: InsnIndex) -> Record<'_> {
