@@ -18,6 +18,7 @@ mod intrinsics;
 mod order;
 mod purity;
 mod states;
+mod type_tests;
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
