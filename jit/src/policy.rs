@@ -26,7 +26,7 @@ const OPTIMIZED_HEAT: u64 = 50_000;
 /// The further heat at which provisional code is replaced.
 const UPGRADE_HEAT: u64 = 300_000;
 /// The further heat that a method needs after a deoptimisation, so that its profile can catch up.
-const REPROFILING_HEAT: u64 = 8_000;
+const REPROFILING_HEAT: u64 = 20_000;
 /// The counts between two looks at a method, and at a loop.
 const CALL_INTERVAL: u32 = 200;
 const LOOP_INTERVAL: u32 = 2_000;

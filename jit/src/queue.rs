@@ -13,7 +13,7 @@ use crate::policy::{self, Door};
 
 const MAX_THREADS: usize = 4;
 /// With this many jobs waiting, it is better to be quick than thorough.
-const BACKLOG: usize = 4;
+const BACKLOG: usize = 2;
 /// How many times busier a method that has provisional code must be than one that has none, to go first.
 const UPGRADE_HANDICAP: u64 = 16;
 /// Inlining recurses.

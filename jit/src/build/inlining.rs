@@ -30,7 +30,7 @@ const HOT_BUDGET: usize = 1500;
 const SMALL_BUDGET: usize = 3000;
 const FORCED_BUDGET: usize = 12_000;
 /// Provisional code gets this part of each but the last.
-const PROVISIONAL_SHARE: usize = 6;
+const PROVISIONAL_SHARE: usize = 24;
 /// Keeps the frames that one deoptimisation rebuilds within the room that the interpreter's stack has for them.
 const MAX_REGISTERS: u16 = 256;
 const MAX_FRAMES: usize = 120;
