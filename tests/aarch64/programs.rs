@@ -18,9 +18,22 @@ use crate::support::{Run, jdk};
 const TIMEOUT: Duration = Duration::from_secs(3600);
 const MODES: [Mode; 3] = [Mode::Mixed, Mode::Int, Mode::Comp];
 
+/// qemu lets an `ldar` pass an earlier `stlr`, as no Arm processor does. On one core, nothing can see that.
+const NEEDS_ONE_CORE: &str = "stress-memory-model";
+
 fn emulated() -> Engine {
+    with_options(Engine::new("aarch64", launcher()))
+}
+
+fn emulated_on_one_core() -> Engine {
+    // SAFETY: the call has no preconditions.
+    let core = unsafe { libc::sched_getcpu() }.to_string();
+    with_options(Engine::new("aarch64", "taskset").with(["--cpu-list", &core]).with([launcher()]))
+}
+
+fn with_options(engine: Engine) -> Engine {
     // The JDK would start children through an aarch64 helper, which the kernel cannot run.
-    Engine::new("aarch64", launcher()).with(["-XX:+FatalCompileErrors", "-Djdk.lang.Process.launchMechanism=FORK"])
+    engine.with(["-XX:+FatalCompileErrors", "-Djdk.lang.Process.launchMechanism=FORK"])
 }
 
 fn assert_cases_agree(folders: impl IntoIterator<Item = PathBuf>, candidates: Vec<Engine>) {
@@ -69,7 +82,15 @@ fn assert_runs_in_each_mode(workload: &Workload) {
 #[test]
 #[ignore = "needs qemu"]
 fn every_case_agrees_with_the_reference() {
-    assert_cases_agree([BUNDLED_CASES.into()], MODES.map(|mode| mode.engine(&emulated())).into());
+    let folders = fs::read_dir(BUNDLED_CASES).unwrap().map(|entry| entry.unwrap().path());
+    let others = folders.filter(|folder| folder.join("Main.java").exists() && !folder.ends_with(NEEDS_ONE_CORE));
+    assert_cases_agree(others, MODES.map(|mode| mode.engine(&emulated())).into());
+}
+
+#[test]
+#[ignore = "needs qemu"]
+fn every_litmus_test_agrees_with_the_reference() {
+    assert_cases_agree(cases([NEEDS_ONE_CORE]), MODES.map(|mode| mode.engine(&emulated_on_one_core())).into());
 }
 
 #[test]
