@@ -242,7 +242,7 @@ const DEBUGGING: &[Declaration] = &[
             let fault = text(fault)?.parse::<cortado_jit::PlantedFault>();
             store(&mut s.options.debugging.planted_fault, fault.map_err(|()| Refusal::Expected("PASS:TEXT")))
         })),
-    option("PrintTouchedMethodsAtExit", "list the classes and methods of java.base that the run has used",
+    option("PrintTouchedMethodsAtExit", "list the classes and methods of java.base that were used",
         Toggle(|s, on| s.options.debugging.print_touched_methods = on)),
     option("PerfMap", "name compiled code for perf, in /tmp/perf-PID.map",
         Toggle(|s, on| s.options.debugging.perf_map = on)),
