@@ -95,9 +95,9 @@ impl Lowering<'_> {
             }
         };
         let thread = self.thread();
-        let [object, end] =
-            [offsets::TLAB_TOP, offsets::TLAB_END].map(|it| self.f.ins().load(I64, TRUSTED, thread, it as i32));
+        let object = self.f.ins().load(I64, TRUSTED, thread, offsets::TLAB_TOP as i32);
         let top = self.f.ins().iadd(object, size);
+        let end = self.f.ins().load(I64, TRUSTED, thread, offsets::TLAB_END as i32);
         let (is_full, slow, (done, result)) =
             (self.f.ins().icmp(IntCC::UnsignedGreaterThan, top, end), self.cold_block(), self.join_block(I64));
         self.leave_if(is_full, slow, &[]);

@@ -2,7 +2,7 @@
 
 use iced_x86::{Code, Instruction, Mnemonic, Register};
 
-use super::insn::{Registers, address, sized, valid};
+use super::insn::{Registers, address, set_address, sized, valid};
 use super::{Function, Insn, Liveness};
 
 pub fn run(function: &mut Function, liveness: &Liveness) {
@@ -59,7 +59,8 @@ fn fuse(first: &Insn, second: &Insn, live: Registers) -> Option<(Insn, Option<In
     if (live - second.effects.kills).has(link) {
         return None;
     }
-    retarget(first, second).or_else(|| Some((read_in_place(first, second)?, None)))
+    retarget(first, second)
+        .or_else(|| Some((read_in_place(first, second).or_else(|| slot_in_place(first, second))?, None)))
 }
 
 /// Has the first instruction put its result where the second would move it.
@@ -92,4 +93,12 @@ fn read_in_place(load: &Insn, user: &Insn) -> Option<Insn> {
         _ => return None,
     };
     Some(user.with(valid(fused)).leading_to(user.target.or(load.target)))
+}
+
+/// Has an instruction name the stack slot whose address the first instruction computes for it.
+fn slot_in_place(lea: &Insn, user: &Insn) -> Option<Insn> {
+    let link = lea.op0_register();
+    let is_slot = lea.code() == Code::Lea_r64_m && lea.memory_base() == Register::RSP;
+    (is_slot && user.simple_address() == Some((link, 0)) && user.call.is_none()).then_some(())?;
+    Some(user.edited(|x86| set_address(x86, lea.address()))).filter(|fused| !fused.effects.reads.has(link))
 }

@@ -66,6 +66,14 @@ fn a_slot_is_read_from_its_register_until_a_call() {
 }
 
 #[test]
+fn a_slot_is_named_in_place_unless_its_address_is_needed() {
+    let fused = polished(assembled!("lea rcx, [rsp + 16]" "add eax, [rcx]" "ret";));
+    let needed = polished(assembled!("lea rax, [rsp + 16]" "add rax, [rax]" "ret";));
+    assert!(fused.contains("add eax, [rsp+0x10]") && !fused.contains("lea"), "{fused}");
+    assert!(needed.contains("lea rax"), "{needed}");
+}
+
+#[test]
 fn a_null_check_is_left_to_its_access_and_the_reference_stays_compressed() {
     insta::assert_snapshot!(polished(assembled!(
         "mov ecx, [rsi + 8]" "rorx rdx, rcx, 61" "test rdx, rdx" "je 8f"
