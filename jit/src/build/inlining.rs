@@ -90,7 +90,7 @@ impl Builder<'_> {
                 let pays = recursions <= (RECURSIVE_SIZE / size).min(3) && frequency >= HOT_FREQUENCY;
                 (!pays || used >= HOT_BUDGET / 3).then_some(Refusal::Recursive)
             }
-            _ if recursions > 4 => Some(Refusal::Recursive),
+            _ if recursions > 4 || (recursions > 0 && used >= HOT_BUDGET) => Some(Refusal::Recursive),
             _ if size > HOT_SIZE * bonus => Some(Refusal::TooLarge { size, limit: HOT_SIZE * bonus }),
             _ if size > TRIVIAL_SIZE && jit().optimized_size(method) > COMPILED_SIZE * bonus * bonus => {
                 Some(Refusal::LargeWhenCompiled)
@@ -112,7 +112,7 @@ impl Builder<'_> {
         let graph = &*self.out.graph;
         let is_active = |method| self.is_active(method);
         let pays = self.optimizes()
-            && self.frequency(path) >= HOT_FREQUENCY
+            && self.frequency(path) >= WARM_FREQUENCY
             && graph.nodes.len() - self.budget_start < HOT_BUDGET;
         let code = method.get().code().filter(|code| pays && is_active(method) && !is_opaque(method, code))?;
         let fits = code.register.registers <= MAX_REGISTERS && graph.call_chain(self.out.site).count() < MAX_FRAMES;
