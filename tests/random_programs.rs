@@ -15,6 +15,8 @@ use support::Program;
 const SAMPLE: Range<u64> = 0..10;
 /// How many programs share one run of `javac` and of each VM.
 const BATCH: u64 = 50;
+const COMMON_OPTIONS: [&str; 3] =
+    ["-XX:+VerifyIR", "-XX:+FatalCompileErrors", "-XX:CompileCommand=dontinline,*$Apart::*"];
 const CONFIGURATIONS: [&str; 6] = [
     "-Xint",
     "-Xbatch",
@@ -36,7 +38,7 @@ fn compile(sources: &[(String, String)]) -> Program {
 
 #[test]
 fn every_tier_agrees_with_the_reference() {
-    let vm = Engine::new("cortado", env!("CARGO_BIN_EXE_cortado")).with(["-XX:+VerifyIR", "-XX:+FatalCompileErrors"]);
+    let vm = Engine::new("cortado", env!("CARGO_BIN_EXE_cortado")).with(COMMON_OPTIONS);
     let reference = Engine::new("reference", support::jdk().java());
     let candidates = CONFIGURATIONS.map(|options| vm.with(options.split(' ')).named(options)).into();
     let comparison = Comparison::new(reference, candidates, Duration::from_secs(600));

@@ -122,6 +122,7 @@ impl Jit {
             exits: lowered.exits.into(),
             link_sites,
             objects,
+            validity: queries.validity.into_inner(),
             was_installed: false.into(),
         }))
     }

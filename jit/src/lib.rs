@@ -8,6 +8,7 @@
 //! in the passes that run.
 
 mod arch;
+mod assumptions;
 mod build;
 mod code;
 mod commands;
@@ -30,7 +31,7 @@ use cortado_regcode::InsnIndex;
 use cortado_runtime::events::Unit;
 use cortado_runtime::host::Compiler;
 use cortado_runtime::stack::CompiledSite;
-use cortado_runtime::{ClassRef, Global, MethodRef, Thread};
+use cortado_runtime::{Assumption, ClassRef, Global, MethodRef, Thread};
 use cortado_ssa::passes;
 use parking_lot::{Condvar, Mutex};
 pub use planted::PlantedFault;
@@ -71,6 +72,7 @@ pub enum StartError {
 pub struct Jit {
     options: Options,
     arena: code::Arena,
+    assumptions: assumptions::Registry,
     policy: Mutex<policy::Policy>,
     /// Signalled, under `policy`, when a job is done.
     finished: Condvar,
@@ -107,6 +109,7 @@ impl Jit {
         Ok(JIT.get_or_init(|| Self {
             options,
             arena,
+            assumptions: assumptions::Registry::default(),
             policy: Mutex::default(),
             finished: Condvar::new(),
             last_long_loop: Mutex::default(),
@@ -138,6 +141,10 @@ impl Compiler for Jit {
 
     fn iterations_due(&self, thread: &Thread, method: MethodRef, header: InsnIndex) -> Option<usize> {
         jit().enter_loop(thread, method, header)
+    }
+
+    fn invalidate_dependents(&self, thread: &Thread, assumption: Assumption) {
+        self.end_assumption(thread, assumption);
     }
 
     fn time_spent(&self) -> Duration {

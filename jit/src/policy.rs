@@ -13,7 +13,7 @@ use cortado_runtime::class::MethodCode;
 use cortado_runtime::events::Event;
 use cortado_runtime::profile::{Counter, Record};
 use cortado_runtime::stack::Tier;
-use cortado_runtime::{ClassRef, MethodRef, Thread, vm};
+use cortado_runtime::{Assumption, ClassRef, MethodRef, Thread, vm};
 use rustc_hash::FxHashMap;
 
 use crate::Jit;
@@ -287,6 +287,8 @@ impl Jit {
         (state.is_queued, state.upgrade_heat) = (false, heat(door.0) + UPGRADE_HEAT);
         outcome.and_then(Result::ok).inspect(|code| code.was_installed.store(true, Ordering::Release));
         match outcome {
+            // Whoever invalidates it later takes the lock afterwards.
+            Some(Ok(code)) if !code.is_valid() => {}
             Some(Ok(code)) if code.plan.tier == Tier::Optimized => {
                 (state.optimized, state.optimized_size) = (Some(code), code.placement.size)
             }
@@ -306,8 +308,18 @@ impl Jit {
         (doors.get(&(method, None)).map_or(Tier::Interpreter, DoorState::tier), loops)
     }
 
+    /// Stops using the code that relied on an assumption. Its profile was not at fault, so it can be compiled again at once.
+    pub(crate) fn retire_invalid_code(&self, ended: Assumption) {
+        for (&door, state) in &mut self.policy.lock().doors {
+            if let Some(code) = state.optimized.take_if(|code| !code.is_valid()) {
+                open(door, state);
+                vm().events.emit(Event::Invalidated { unit: code.unit(), ended });
+            }
+        }
+    }
+
     /// Stops using optimised code whose speculation has failed. Frames that are running it go on, guarded as before.
-    pub(crate) fn invalidate(&self, code: &CompiledCode) {
+    pub(crate) fn retire(&self, code: &CompiledCode) {
         let (mut policy, door) = (self.policy.lock(), (code.plan.method, code.plan.osr));
         let state = policy.doors.entry(door).or_default();
         if state.optimized.take_if(|current| std::ptr::eq(*current, code)).is_some() {

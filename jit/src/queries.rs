@@ -3,16 +3,22 @@
 //! A compiler thread counts as native, so collections do not wait for it. It enters the VM for each look at the heap,
 //! and holds objects in global cells, through which the code reaches them too.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
+use std::sync::Arc;
+use std::sync::atomic::{Ordering, fence};
 
 use cortado_classfile::descriptor;
 use cortado_regcode::{InsnIndex, Linker, PoolIndex};
 use cortado_runtime::class::hub::{HubRef, VtableSlot};
 use cortado_runtime::link::{Entry, LinkedCall, ResolvedConstant};
 use cortado_runtime::profile::{Profile, TypeProfile};
-use cortado_runtime::{AccessFlags, ClassRef, FieldRef, Global, Local, MethodRef, Place, Thread, Value, vm};
+use cortado_runtime::{
+    AccessFlags, Assumption, ClassRef, FieldRef, Global, Local, MethodRef, Place, Thread, Value, vm,
+};
 use cortado_ssa::{Boxing, ClassId, Constant, Field, MethodId, ObjectId, Reason, Storage, Type, Vm};
 
+use crate::assumptions::Validity;
+use crate::jit;
 use crate::remarks::Refusals;
 
 pub fn class_id(class: ClassRef) -> ClassId {
@@ -74,6 +80,12 @@ fn is_stable(field: FieldRef) -> bool {
         .any(|annotation| annotation == "Ljdk/internal/vm/annotation/Stable;")
 }
 
+/// The method at an offset from the start of a class's hub.
+fn vtable_entry(class: ClassId, offset: u32) -> Option<MethodRef> {
+    let slot = (offset as usize).checked_sub(VtableSlot(0).offset())? / size_of::<MethodRef>();
+    class_of_id(class).hub().vtable().get(slot).copied()
+}
+
 pub struct KnownObject {
     pub cell: Global,
     class: ClassRef,
@@ -87,11 +99,18 @@ pub struct Queries<'a> {
     speculates: bool,
     pub objects: RefCell<Vec<KnownObject>>,
     pub refusals: RefCell<Refusals>,
+    pub validity: OnceCell<Arc<Validity>>,
 }
 
 impl<'a> Queries<'a> {
     pub fn new(thread: &'a Thread, speculates: bool) -> Self {
-        Self { thread, speculates, objects: RefCell::default(), refusals: RefCell::default() }
+        Self {
+            thread,
+            speculates,
+            objects: RefCell::default(),
+            refusals: RefCell::default(),
+            validity: OnceCell::new(),
+        }
     }
 
     fn in_vm<T>(&self, body: impl FnOnce(&Thread) -> T) -> T {
@@ -165,11 +184,41 @@ impl<'a> Queries<'a> {
         Some(Boxing { field: field_info(class.field_named("value")?), cache, lowest })
     }
 
-    /// The present value of the field, if it is the target of a `CallSite`.
-    pub fn call_site_target(&self, site: ObjectId, field: FieldRef) -> Option<Constant> {
+    fn assume(&self, assumption: Assumption) -> bool {
+        assumption.holds() && jit().assumptions.assume(assumption, self.validity.get_or_init(Arc::default))
+    }
+
+    /// The field's value, if it is the target of a `CallSite` and can be assumed to stay that.
+    pub fn assume_target(&self, site: ObjectId, field: FieldRef) -> Option<Constant> {
         let is_target = &*field.class.name == "java/lang/invoke/CallSite" && field.name() == "target";
-        (is_target && self.is_subtype(self.class_of(site), class_id(field.class)))
-            .then(|| self.in_vm(|thread| self.constant(field.of(self.local(site)).get(thread), false)))
+        (is_target && self.is_subtype(self.class_of(site), class_id(field.class))).then_some(())?;
+        self.in_vm(|thread| {
+            let site = self.local(site);
+            self.assume(Assumption::SameTarget(thread.identity_hash(site))).then_some(())?;
+            fence(Ordering::SeqCst);
+            Some(self.constant(field.of(site).get(thread), false))
+        })
+    }
+
+    /// The value of a program's static field, or of `object`'s final one, if that can be assumed to stay.
+    pub fn assume_unchanged(&self, object: Option<ObjectId>, field: FieldRef) -> Option<Constant> {
+        let applies = match object {
+            Some(object) => self.is_subtype(self.class_of(object), class_id(field.class)),
+            // A frame would keep an object alive after the program had let go of it.
+            None => field.class.is_initialized() && field.storage != Storage::Ref,
+        };
+        // The VM itself writes fields of the library.
+        (applies && !field.class.loader.is_boot() && Assumption::Unchanged(field).holds()).then_some(())?;
+        self.in_vm(|thread| {
+            let value = self.place(object, field).get(thread);
+            // The object's constructor may not have finished.
+            let is_set = object.is_none() || value.to_bits() != 0;
+            (is_set && self.assume(Assumption::Unchanged(field))).then(|| self.constant(value, false))
+        })
+    }
+
+    fn place(&self, object: Option<ObjectId>, field: FieldRef) -> Place {
+        object.map_or_else(|| field.static_place(), |object| field.of(self.local(object)))
     }
 
     pub fn link_through(&self, linker: Linker, carrier: ObjectId) -> LinkedCall {
@@ -247,8 +296,21 @@ impl Vm for Queries<'_> {
     }
 
     fn hub_word(&self, class: ClassId, offset: u32) -> Option<u32> {
-        let slot = (offset as usize).checked_sub(VtableSlot(0).offset())? / size_of::<MethodRef>();
-        class_of_id(class).hub().vtable().get(slot).map(|method| method.address())
+        vtable_entry(class, offset).map(MethodRef::address)
+    }
+
+    fn assume_leaf(&self, class: ClassId) -> bool {
+        let innermost = class_of_id(class).innermost();
+        !innermost.is_interface() && self.assume(Assumption::NoSubclass(innermost))
+    }
+
+    fn assume_inherited(&self, class: ClassId, offset: u32) -> bool {
+        let method = vtable_entry(class, offset).filter(|_| !self.is_interface(class));
+        method.is_some_and(|method| self.assume(Assumption::NoOverride(method)))
+    }
+
+    fn validity_address(&self) -> u32 {
+        self.validity.get_or_init(Arc::default).address()
     }
 
     fn class_of(&self, object: ObjectId) -> ClassId {
@@ -268,7 +330,7 @@ impl Vm for Queries<'_> {
         let (is_final, is_stable) = (info.is_final && (info.is_static || has_trusted_finals(holder)), is_stable(field));
         (applies && (is_final || is_stable)).then_some(())?;
         self.in_vm(|thread| {
-            let value = object.map_or_else(|| field.static_place(), |object| field.of(self.local(object))).get(thread);
+            let value = self.place(object, field).get(thread);
             (is_final || value.to_bits() != 0).then(|| self.constant(value, is_stable))
         })
     }

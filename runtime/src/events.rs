@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use crate::link::Entry;
 use crate::stack::Tier;
-use crate::{ClassRef, MethodRef, PoolIndex, Thread};
+use crate::{Assumption, ClassRef, MethodRef, PoolIndex, Thread};
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -50,6 +50,7 @@ pub enum Event<'a> {
     EnteredLoop { unit: Unit },
     SitePatched { at: Location, subject: &'a dyn Display },
     Deoptimized { unit: Unit, at: Location, reason: &'a dyn Display },
+    Invalidated { unit: Unit, ended: Assumption },
     Collected { full: bool, before: usize, after: usize, moved_from_compiled_frames: usize, time: Duration },
 }
 
@@ -102,7 +103,8 @@ impl Event<'_> {
             | Self::CompileFailed { .. }
             | Self::EnteredLoop { .. }
             | Self::SitePatched { .. }
-            | Self::Deoptimized { .. } => Topics::JIT,
+            | Self::Deoptimized { .. }
+            | Self::Invalidated { .. } => Topics::JIT,
             Self::Collected { .. } => Topics::GC,
         }
     }
@@ -152,6 +154,7 @@ impl Display for Event<'_> {
             Self::EnteredLoop { unit } => write!(f, "[jit] entered {unit}"),
             Self::SitePatched { at, subject } => write!(f, "[jit] patched {at}: {subject}"),
             Self::Deoptimized { unit, at, reason } => write!(f, "[jit] deoptimized {unit}: {reason} at {at}"),
+            Self::Invalidated { unit, ended } => write!(f, "[jit] invalidated {unit}: {ended}"),
             Self::Unloaded { class } => write!(f, "[class] unloaded {class} of loader {}", class.loader),
             Self::Collected { full, before, after, moved_from_compiled_frames: moved, time } => write!(
                 f,

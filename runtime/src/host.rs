@@ -9,7 +9,7 @@ use cortado_regcode::{InsnIndex, RegisterCode};
 use crate::class::MemberIndex;
 use crate::events::Unit;
 use crate::stack::CompiledSite;
-use crate::{ClassRef, Global, Local, MethodRef, PoolIndex, Result, Thread, Value};
+use crate::{Assumption, ClassRef, Global, Local, MethodRef, PoolIndex, Result, Thread, Value};
 
 /// The body of a native method. The receiver, if any, is the first argument. Handles made during the call are
 /// released when it returns.
@@ -112,6 +112,9 @@ pub trait Compiler: Sync {
     /// The counter of the loop at `header` has come due. Returns code that finishes the method from there, if some
     /// is ready: it takes the address of the interpreter's registers, and reads them before any safepoint.
     fn iterations_due(&self, thread: &Thread, method: MethodRef, header: InsnIndex) -> Option<usize>;
+
+    /// Returns once no thread will rely on the assumption in code that has been compiled so far.
+    fn invalidate_dependents(&self, thread: &Thread, assumption: Assumption);
 
     /// How long all compilations have taken.
     fn time_spent(&self) -> Duration;

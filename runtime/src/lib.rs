@@ -4,6 +4,7 @@
 //! traits in [`host`]. A process has one VM, because the heap sits at a fixed address.
 
 pub mod arch;
+mod assumption;
 pub mod class;
 pub mod events;
 mod exception;
@@ -24,6 +25,7 @@ pub mod sync;
 pub mod thread;
 mod vm;
 
+pub use assumption::Assumption;
 pub use class::{ClassRef, FieldRef, MethodRef};
 pub use cortado_classfile::{AccessFlags, Kind, PoolIndex, Storage};
 pub use exception::{Exception, Fault, Result, Thrown};

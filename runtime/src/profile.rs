@@ -97,31 +97,49 @@ impl TypeProfile {
     }
 }
 
-/// The last value of a divisor that is not a constant, and how often it has changed from 0.
+/// A majority vote among the values of a divisor that is not a constant (Boyer and Moore).
 #[repr(C)]
 pub struct DivisorProfile {
     halves: [Count; 2],
-    changes: Count,
+    /// The votes for the candidate that no other value has cancelled, and those that were cancelled.
+    lead: Count,
+    cancelled: Count,
+}
+
+#[derive(Clone, Copy)]
+pub struct UsualDivisor {
+    pub value: i64,
+    /// An estimate, which is 1 only if no other value has been seen.
+    pub share: f32,
 }
 
 impl DivisorProfile {
     #[inline(always)]
-    fn last(&self) -> i64 {
+    fn candidate(&self) -> i64 {
         i64::from(self.halves[1].get()) << u32::BITS | i64::from(self.halves[0].get())
     }
 
     #[inline(always)]
     pub fn record(&self, divisor: i64) {
-        if divisor != self.last() {
-            self.halves[0].set(divisor as u32);
-            self.halves[1].set((divisor >> u32::BITS) as u32);
-            self.changes.bump();
+        match self.lead.get() {
+            lead if divisor == self.candidate() => self.lead.set(lead.wrapping_add(1)),
+            0 => {
+                self.halves[0].set(divisor as u32);
+                self.halves[1].set((divisor >> u32::BITS) as u32);
+                self.lead.set(1);
+            }
+            lead => {
+                self.lead.set(lead - 1);
+                self.cancelled.bump();
+            }
         }
     }
 
-    /// The divisor, if it has always been the same.
-    pub fn only_value(&self) -> Option<i64> {
-        (self.changes.get() == 1).then(|| self.last())
+    /// A value that about three divisions in five have had, or more.
+    pub fn usual(&self) -> Option<UsualDivisor> {
+        let [lead, cancelled] = [&self.lead, &self.cancelled].map(|count| count.get() as f32);
+        let share = if cancelled == 0.0 { 1.0 } else { (1.0 - cancelled / (lead + 2.0 * cancelled)).min(0.99) };
+        (2.0 * lead > cancelled).then(|| UsualDivisor { value: self.candidate(), share })
     }
 }
 

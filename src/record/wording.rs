@@ -82,6 +82,8 @@ pub fn deoptimization(reason: &str) -> Option<String> {
         "hoisted-check" | "conditional-check" => "a check failed that had been moved out of its loop",
         "loop-range" => "an index might have left its array, in a loop without bounds checks",
         "long-loop" => "a loop that had been short was long",
+        "changed-divisor" => "a divisor changed that never had",
+        "invalidated" => "a new class, a write to a field or a call site's new target ended what the code assumed",
         _ => "an assumption failed",
     };
     Some(format!("{text} ({reason})"))

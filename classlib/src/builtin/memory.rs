@@ -4,6 +4,7 @@
 
 use std::sync::atomic::{Ordering, fence};
 
+use cortado_runtime::memory::Meta;
 use cortado_runtime::object::ELEMENTS_OFFSET;
 use cortado_runtime::{ClassRef, Exception, Local, Place, Result, Storage, Thread, Value};
 
@@ -170,7 +171,8 @@ with_accessors! {
 
     fn objectFieldOffset1(thread, _: Value, class: ClassRef, name: String) -> Result<i64> {
         let field = class.get().fields.iter().find(|field| field.name() == name);
-        field.map(|field| field.offset().into()).ok_or_else(|| thread.throw(Exception::Internal, name))
+        let field = field.ok_or_else(|| thread.throw(Exception::Internal, name))?;
+        Ok(thread.expose_field(Meta::of(field)).offset().into())
     }
 
     fn shouldBeInitialized0(_, _: Value, class: ClassRef) -> Result<bool> {
@@ -198,7 +200,7 @@ with_accessors! {
 fn offset_of(thread: &Thread, reflected: Local, is_static: bool) -> Result<i64> {
     let field = reflect::field_of(thread, reflected);
     if field.is_static() == is_static {
-        Ok(field.offset().into())
+        Ok(thread.expose_field(field).offset().into())
     } else {
         Err(thread.raise(Exception::IllegalArgument))
     }

@@ -196,7 +196,7 @@ natives! {
         }
 
         fn objectFieldOffset | staticFieldOffset(thread, name: Local) -> Result<i64> {
-            field_of(thread, name).map(|field| field.offset().into())
+            field_of(thread, name).map(|field| thread.expose_field(field).offset().into())
         }
 
         // A static field's offset is its address.
@@ -224,20 +224,21 @@ natives! {
             Ok(0)
         }
 
-        fn setCallSiteTargetNormal(_thread, site: Local, target: Option<Local>) -> Result<()> {
+        fn setCallSiteTargetNormal(thread, site: Local, target: Option<Local>) -> Result<()> {
             site.field("target").set(target);
+            thread.note_new_target(site);
             Ok(())
         }
 
-        fn setCallSiteTargetVolatile(_thread, site: Local, target: Option<Local>) -> Result<()> {
+        fn setCallSiteTargetVolatile(thread, site: Local, target: Option<Local>) -> Result<()> {
             use std::sync::atomic::{Ordering, fence};
             fence(Ordering::SeqCst);
             site.field("target").set(target);
-            fence(Ordering::SeqCst);
+            thread.note_new_target(site);
             Ok(())
         }
 
-        // No code depends on a call site's target, so there is nothing to forget.
+        // The compiler forgets a call site along with the code that depends on it.
         fn clearCallSiteContext(_thread, _context: Local) -> Result<()> {
             Ok(())
         }

@@ -55,7 +55,8 @@ entries! {
     fn SetField(thread, holder: Local, field: FieldRef, integer: u64, float: f64) -> Result<()> {
         let bits = if matches!(field.storage.kind(), Kind::Float | Kind::Double) { float.to_bits() } else { integer };
         // SAFETY: the caller passes a value of the field's type.
-        place(field, holder).set(unsafe { Value::from_jni(thread, field.storage, bits) });
+        let value = unsafe { Value::from_jni(thread, field.storage, bits) };
+        place(thread.expose_field(field), holder).set(value);
         Ok(())
     }
 

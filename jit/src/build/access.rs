@@ -7,10 +7,10 @@ use cortado_runtime::class::Hub;
 use cortado_runtime::link::FieldUse;
 use cortado_runtime::memory::MetaBox;
 use cortado_runtime::{AccessFlags, ClassRef, vm};
-use cortado_ssa::{BinaryOp, Condition, Constant, Kind, Op, Reason, Routine, Site, Storage, Test, Type, Value, Vm};
+use cortado_ssa::{BinaryOp, Condition, Kind, Op, Reason, Routine, Storage, Test, Type, Value};
 
 use super::{Builder, Outcome, Path, Scope};
-use crate::queries::{class_id, class_of_id, field_info, method_of_id};
+use crate::queries::{class_id, class_of_id, field_info};
 use crate::support::{LinkSite, VOLATILE_FLAG, routines};
 
 pub(super) fn giving(path: Path, value: Value) -> Option<Outcome> {
@@ -212,10 +212,8 @@ impl Builder<'_> {
         value: Option<Value>,
         path: Path,
     ) -> Option<Outcome> {
-        let (usage, resolved) = (
-            FieldUse { is_static: object.is_none(), writes: value.is_some() },
-            scope.method.class.resolved_field(index),
-        );
+        let usage = FieldUse { is_static: object.is_none(), writes: value.is_some() };
+        let resolved = scope.method.class.resolved_field(index).filter(|&it| !usage.ends_constancy(scope.method, it));
         let linked = resolved.filter(|&field| {
             usage.check(scope.method, field).is_ok()
                 && (object.is_some() || field.class.is_initialized_for(scope.method))
@@ -235,11 +233,9 @@ impl Builder<'_> {
             }
             let ty = self.queries.declared_type(field.class, field.descriptor());
             let loaded = self.out.add_typed(Op::Load(info), &args, Some(storage.kind()), ty);
-            let site = object.and_then(|object| self.out.graph.known_object(object));
-            return match site.and_then(|site| self.queries.call_site_target(site, field)) {
-                Some(target) => self.expect_target(scope, path, loaded, target),
-                None => giving(path, loaded),
-            };
+            return self
+                .assume_constant(scope, path, field, object, loaded)
+                .and_then(|(path, value)| giving(path, value));
         }
 
         let cell = cell?;
@@ -264,23 +260,6 @@ impl Builder<'_> {
         };
         let paths = [store(plain, false), store(volatile, true)];
         done(self.merge(paths.into_iter().flatten().collect())?)
-    }
-
-    /// Guards that a call site's target is still the same, so that it can be inlined. The library reads every target with
-    /// one instruction, so a failure is recorded where the library was called.
-    fn expect_target(&mut self, scope: &Scope, mut path: Path, loaded: Value, target: Constant) -> Option<Outcome> {
-        let (here, sites) = (self.out.site, &self.out.graph.sites);
-        let is_outside = |&site: &Site| method_of_id(sites[site].method).class.package() != "java/lang/invoke";
-        let user = std::iter::successors(Some(here), |&site| sites[site].caller).find(is_outside).unwrap_or(here);
-        if !self.optimizes() || self.queries.has_failed(sites[user].method, sites[user].at, Reason::ChangedTarget) {
-            return giving(path, loaded);
-        }
-        let (target, is_same) = (self.out.constant(Kind::Ref, target), Test::Compare(Kind::Ref, Condition::Eq));
-        self.snapshot(scope, &mut path);
-        self.out.site = user;
-        let path = self.speculate(scope, path, is_same, &[loaded, target], true, Reason::ChangedTarget);
-        self.out.site = here;
-        giving(path?, target)
     }
 
     fn check_index(&mut self, scope: &mut Scope, path: Path, [array, index]: [Value; 2]) -> Option<Path> {

@@ -3,19 +3,14 @@
 use cortado_classfile::descriptor;
 use cortado_regcode::{Call, Callee, Insn, Linker};
 use cortado_runtime::link::{Dispatch, LinkedCall};
-use cortado_runtime::profile::Record;
-use cortado_runtime::{ClassRef, FieldRef, MethodRef};
-use cortado_ssa::{Args, Condition, Kind, Null, Op, Reason, Test, Type, Value, Writes};
+use cortado_runtime::{FieldRef, MethodRef};
+use cortado_ssa::{Args, Kind, Null, Op, Test, Type, Value, Writes};
 
 use super::purity::is_pure;
 use super::{Builder, Outcome, Path, Scope};
-use crate::queries::{class_id, class_of_id, field_info, method_id};
+use crate::queries::{class_id, field_info, method_id};
 use crate::support::routines;
 
-/// A receiver class gets a test of its own if it has at least this share of the calls that reach the test.
-const MIN_SHARE: f32 = 0.15;
-/// A site that has seen more classes than this tests only for those whose methods it inlines.
-const MAX_DIRECT_CALLS: usize = 2;
 /// The most ways out of a pure call that are kept apart.
 const MAX_WAYS: usize = 16;
 
@@ -87,72 +82,7 @@ impl Builder<'_> {
                 &routines::throw_not_implemented,
             )?;
         }
-        let dispatch = linked.dispatch;
-        let select = |class: ClassRef| {
-            let holder =
-                if let Dispatch::Interface { interface, .. } = dispatch { interface } else { dispatch.method().class };
-            class.is_subtype_of(holder).then(|| dispatch.select(class.hub()).ok()).flatten()
-        };
-        let known = match dispatch {
-            Dispatch::Direct { method } => Some(method),
-            _ => Some(self.out.type_of(args[0])).filter(|ty| ty.exact).and_then(|ty| select(class_of_id(ty.class?))),
-        };
-        if let Some(method) = known {
-            return Some(self.call(scope, path, method, args));
-        }
-        let profile = match scope.record() {
-            Record::Types(profile) if self.optimizes() => profile,
-            _ => return Some(Vec::from_iter(self.dispatch(scope, path, dispatch, args))),
-        };
-
-        // The profile is shared by all of the method's callers, so some of its classes may be impossible here.
-        let bound = self.out.type_of(args[0]).class.map(class_of_id);
-        let possible =
-            self.queries.seen_in(profile).filter(|(hub, _)| bound.is_none_or(|bound| hub.is_subtype_of(bound)));
-        let mut seen: Vec<_> =
-            possible.filter_map(|(hub, count)| Some((hub.class, select(hub.class)?, count.max(1) as f32))).collect();
-        seen.sort_by(|a, b| b.2.total_cmp(&a.2));
-        let mut is_complete = profile.others.get() == 0 && self.may_assume(scope, Reason::UnexpectedType);
-        let mut remaining = seen.iter().map(|row| row.2).sum::<f32>() + profile.others.get() as f32;
-
-        // Classes that all inherit one method are told from the rest by that method.
-        let shared =
-            seen.first().map(|row| row.1).filter(|&first| seen.len() > 1 && seen.iter().all(|row| row.1 == first));
-        let cases: Vec<(Test, Args, MethodRef, f32)> = match (shared, dispatch) {
-            (Some(method), Dispatch::Virtual { slot, .. }) => {
-                let found = self.out.add(Op::LoadHub(slot.offset() as u32), &args[..1], Some(Kind::Int));
-                let operands = [found, self.out.graph.int(method.address() as i32)];
-                vec![(Test::Compare(Kind::Int, Condition::Eq), operands[..].into(), method, remaining * 0.99)]
-            }
-            _ => seen
-                .iter()
-                .map(|&(class, method, count)| (Test::Exactly(class_id(class)), args[..1].into(), method, count))
-                .collect(),
-        };
-
-        let (mut outcomes, last) = (Vec::new(), cases.len().wrapping_sub(1));
-        for (index, (test, operands, method, count)) in cases.into_iter().enumerate() {
-            // Among many classes, a test that leads only to a direct call is no better than the table.
-            let frequency = self.frequency(&path) * count / remaining;
-            if last >= MAX_DIRECT_CALLS && !self.should_inline(scope, frequency, method, args) {
-                is_complete = false;
-                continue;
-            }
-            if index == last && is_complete {
-                let path = self.speculate(scope, path, test, &operands, true, Reason::UnexpectedType);
-                outcomes.extend(path.into_iter().flat_map(|path| self.call(scope, path, method, args)));
-                return Some(outcomes);
-            }
-            if count < MIN_SHARE * remaining {
-                break;
-            }
-            let (hit, missed) = self.split(path, test, &operands, (count / remaining).min(0.99));
-            outcomes.extend(hit.into_iter().flat_map(|path| self.call(scope, path, method, args)));
-            let Some(rest) = missed else { return Some(outcomes) };
-            (path, remaining) = (rest, remaining - count);
-        }
-        outcomes.extend(self.dispatch(scope, path, dispatch, args));
-        Some(outcomes)
+        Some(self.call_selected(scope, path, linked.dispatch, args))
     }
 
     /// A call of a known method: as an intrinsic, inlined, or through the method's entry.
@@ -189,7 +119,13 @@ impl Builder<'_> {
     }
 
     /// A call through the receiver's vtable or interface table.
-    fn dispatch(&mut self, scope: &mut Scope, path: Path, dispatch: Dispatch, args: &[Value]) -> Option<Outcome> {
+    pub(super) fn dispatch(
+        &mut self,
+        scope: &mut Scope,
+        path: Path,
+        dispatch: Dispatch,
+        args: &[Value],
+    ) -> Option<Outcome> {
         self.out.enter(path.block);
         let (path, target) = match dispatch {
             Dispatch::Direct { method } => return self.call_directly(scope, path, method, args),

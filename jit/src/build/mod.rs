@@ -9,6 +9,7 @@
 mod access;
 mod base_cases;
 mod calls;
+mod constants;
 mod control;
 mod copying;
 mod divisors;
@@ -17,6 +18,7 @@ mod inlining;
 mod intrinsics;
 mod order;
 mod purity;
+mod receivers;
 mod states;
 mod type_tests;
 
@@ -294,11 +296,13 @@ impl Builder<'_> {
             Insn::Move { dst, src, .. } => (dst, path.get(src)),
             Insn::Unary { op, dst, src } => (dst, self.out.unary(op, path.get(src))),
             Insn::Binary { op, dst, lhs, rhs } => {
-                let mut rhs = self.operand(&path, op.operands()[1], rhs);
-                if op.divides_integers() {
-                    (path, rhs) = self.divisor(scope, path, rhs)?;
-                }
-                (dst, self.out.binary(op, path.get(lhs), rhs))
+                let args = [path.get(lhs), self.operand(&path, op.operands()[1], rhs)];
+                let value;
+                (path, value) = match op.divides_integers() {
+                    true => self.divide(scope, path, op, args)?.parts(),
+                    false => (path, self.out.binary(op, args[0], args[1])),
+                };
+                (dst, value)
             }
             Insn::Branch { kind, condition, lhs, rhs, target } => {
                 let args = [path.get(lhs), self.operand(&path, kind, rhs)];

@@ -3,6 +3,7 @@
 mod arena;
 mod reclaim;
 
+use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 pub use arena::{Arena, Placement};
@@ -11,6 +12,7 @@ use cortado_runtime::memory::MetaBox;
 use cortado_runtime::stack::CompiledSite;
 use rustc_hash::FxHashMap;
 
+use crate::assumptions::Validity;
 use crate::build::Plan;
 use crate::queries::KnownObject;
 use crate::support::{ExitPoint, LinkSite};
@@ -36,6 +38,8 @@ pub struct CompiledCode {
     pub exits: Box<[ExitPoint]>,
     pub link_sites: Vec<MetaBox<LinkSite>>,
     pub objects: Vec<KnownObject>,
+    /// `None` if the code assumes nothing.
+    pub validity: Option<Arc<Validity>>,
     /// Set once the compiler's thread is done with the code.
     pub was_installed: AtomicBool,
 }
@@ -54,6 +58,10 @@ impl CompiledCode {
 
     pub fn unit(&self) -> Unit {
         self.plan.unit()
+    }
+
+    pub fn is_valid(&self) -> bool {
+        self.validity.as_ref().is_none_or(|validity| validity.holds())
     }
 
     pub fn call_at(&self, return_address: usize) -> Option<&CallSite> {

@@ -40,6 +40,7 @@ impl Jit {
             !is_idle(code) || policy.keeps(code, || code.objects.iter().any(|object| is_dead(&object.cell)))
         });
         self.arena.forget_translations();
+        self.assumptions.sweep();
         policy.forget(is_unloaded);
         self.queue.forget(is_unloaded);
     }

@@ -72,12 +72,14 @@ impl ExitPoint {
             let stored: Vec<Value> = state.stored.iter().map(read).collect();
 
             let culprit = method.code().expect("the method has been compiled");
-            if self.reason != Reason::TierChange {
-                culprit.profile().note(at, failure_note(self.reason));
-                jit().invalidate(code);
+            // A check of validity may have been hoisted under another name, and is no speculation's fault.
+            let reason = if code.is_valid() { self.reason } else { Reason::Invalidated };
+            if code.is_valid() && reason != Reason::TierChange {
+                culprit.profile().note(at, failure_note(reason));
+                jit().retire(code);
             }
             let at = Location { method, offset: culprit.bytecode_offset(at) };
-            vm().events.emit(Event::Deoptimized { unit: code.unit(), at, reason: &self.reason });
+            vm().events.emit(Event::Deoptimized { unit: code.unit(), at, reason: &reason });
             thread.with_heap_reserve(|| state.rebuild(thread, &stored))
         })?;
         // SAFETY: the builder took the states from the methods' own liveness, and no safepoint has followed `rebuild`.
@@ -111,7 +113,9 @@ impl ExitState {
             let object = shape
                 .array_length
                 .map_or_else(|| thread.new_instance(class), |length| thread.new_array(class, length))?;
-            for (&slot, &source) in shape.slots.iter().zip(contents) {
+            let values = contents.iter().map(|&source| value(source, &objects));
+            let own_slots = shape.own_slots.iter().map(|slot| (slot, object.into()));
+            for (&slot, value) in shape.slots.iter().zip(values).chain(own_slots) {
                 let place = match slot {
                     // SAFETY: the shape lists fields of its class.
                     ShapeSlot::Field { offset, storage } => unsafe {
@@ -121,7 +125,7 @@ impl ExitState {
                         Place::element(object, index as usize).expect("the shape's indices are in range")
                     }
                 };
-                place.set(value(source, &objects));
+                place.set(value);
             }
             (0..shape.locks).for_each(|_| thread.monitor_enter(object));
             objects.push(object);

@@ -46,7 +46,7 @@ declare_routines! {
         let (_, method, at) = current_position(thread);
         if !code.null_checks.is_empty() && method.profile().notes(at) & Profile::THREW == 0 {
             method.profile().note(at, Profile::THREW);
-            jit().invalidate(code);
+            jit().retire(code);
         }
         Err(thread.raise(Exception::NullPointer))
     }

@@ -90,8 +90,10 @@ pub struct ShapeData {
     pub array_length: Option<i32>,
     /// For a box, which must come from the cache if it can.
     pub boxing: Option<Boxing>,
-    /// Where each operand goes. Everything else is zero.
+    /// Where each operand goes.
     pub slots: Vec<ShapeSlot>,
+    /// Where the object refers to itself. Everything else is zero.
+    pub own_slots: Vec<ShapeSlot>,
     /// How many times the thread holds its lock.
     pub locks: u32,
 }

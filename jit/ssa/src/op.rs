@@ -79,8 +79,8 @@ pub enum Reason {
     ConditionalCheck,
     /// A loop whose poll had been removed might run for too long.
     LongLoop,
-    /// A call site has been given another target.
-    ChangedTarget,
+    /// The program has ended an assumption that the running code relies on.
+    Invalidated,
     /// A divisor that had always been the same was not.
     ChangedDivisor,
     /// A loop is moving to better code.
@@ -98,7 +98,7 @@ impl std::fmt::Display for Reason {
             Self::LoopRange => "loop-range",
             Self::ConditionalCheck => "conditional-check",
             Self::LongLoop => "long-loop",
-            Self::ChangedTarget => "changed-target",
+            Self::Invalidated => "invalidated",
             Self::ChangedDivisor => "changed-divisor",
             Self::TierChange => "tier-change",
         })

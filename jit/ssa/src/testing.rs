@@ -1,10 +1,11 @@
 //! For tests: a VM with a few classes, and graphs read from text.
 //!
 //! The text is what [`Graph::print`] writes, with any names for values and blocks. Values are defined before they are
-//! used. A guard that throws is `Guard(throw)`, a call with a result is `Call(Kind)`, and a state is one frame.
+//! used. A guard that throws is `Guard(throw)`, a call with a result is `Call(Kind)` or `Call(Lonely)`, and a state is one frame.
 //!
-//! The classes are `Object`, `Point`, its leaf subclass `Pixel`, `Statics`, and arrays such as `Int[]` and `Ref[]`.
-//! Fields are `int`s at 8 and 12, a reference at 16, a final one at 20, a `double` at 24 and a volatile `int` at 32.
+//! The classes are `Object`, `Point`, its leaf subclass `Pixel`, `Statics`, `Lonely`, which has no subclass so far, and
+//! arrays such as `Int[]` and `Ref[]`. Fields are `int`s at 8 and 12, a reference at 16, a final one at 20, a `double` at
+//! 24 and a volatile `int` at 32. The references of a `Lonely` are declared with its own class.
 
 use std::fmt::Debug;
 
@@ -13,7 +14,7 @@ use rustc_hash::FxHashMap;
 use crate::passes::Pass;
 use crate::*;
 
-const CLASSES: [&str; 4] = ["Object", "Point", "Pixel", "Statics"];
+const CLASSES: [&str; 5] = ["Object", "Point", "Pixel", "Statics", "Lonely"];
 const REASONS: [Reason; 4] = [Reason::Exception, Reason::UntakenPath, Reason::UnexpectedType, Reason::HoistedCheck];
 static THROW: Routine = Routine { name: "throw", address: || 0 };
 
@@ -57,7 +58,7 @@ impl Vm for MockVm {
     }
 
     fn is_leaf(&self, leaf: ClassId) -> bool {
-        !["Object", "Point", "Ref[]"].map(class).contains(&leaf)
+        !["Object", "Point", "Lonely", "Ref[]"].map(class).contains(&leaf)
     }
 
     fn element_class(&self, array: ClassId) -> Option<ClassId> {
@@ -86,6 +87,18 @@ impl Vm for MockVm {
 
     fn constant_element(&self, _: ObjectId, _: Storage, _: i32) -> Option<Constant> {
         None
+    }
+
+    fn assume_leaf(&self, leaf: ClassId) -> bool {
+        leaf == class("Lonely")
+    }
+
+    fn assume_inherited(&self, class: ClassId, _: u32) -> bool {
+        self.assume_leaf(class)
+    }
+
+    fn validity_address(&self) -> u32 {
+        64
     }
 
     fn has_failed(&self, _: MethodId, _: InsnIndex, reason: Reason) -> bool {
@@ -265,6 +278,7 @@ impl<'a> Parser<'a> {
             ("LoadHub", _) => (Op::LoadHub(detail.parse().expect(text)), Some(Kind::Int)),
             ("Lock", _) => (Op::Lock, None),
             ("Unlock", _) => (Op::Unlock, Some(Kind::Int)),
+            ("Call", _) if detail == "Lonely" => (Op::Call(MethodId(1)), Some(Kind::Ref)),
             ("Call", _) => (Op::Call(MethodId(1)), named(&Kind::ALL, detail)),
             ("Throw", _) => (Op::Throw, None),
             ("Deoptimize", _) => (Op::Deoptimize(layout, reason.expect(text)), None),
@@ -276,7 +290,13 @@ impl<'a> Parser<'a> {
                 .expect(text),
         };
         args.extend(state);
-        let ty = if let Op::New(class) | Op::NewArray(class) = op { Type::exactly(class) } else { Type::default() };
+        let ty = match op {
+            Op::New(class) | Op::NewArray(class) => Type::exactly(class),
+            _ if kind == Some(Kind::Ref) && detail.starts_with("Lonely") => {
+                Type { class: Some(class("Lonely")), ..Type::default() }
+            }
+            _ => Type::default(),
+        };
         Node { op, args, kind, ty, site: Graph::ENTRY_SITE }
     }
 }

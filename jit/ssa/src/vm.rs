@@ -39,6 +39,13 @@ pub trait Vm {
     /// The value of an element, if it will never change.
     fn constant_element(&self, array: ObjectId, storage: Storage, index: i32) -> Option<Constant>;
 
+    /// Whether the class has no subtype so far. If so, the unit is invalidated before it gets one.
+    fn assume_leaf(&self, class: ClassId) -> bool;
+    /// Whether every subclass so far has the class's own [`hub_word`](Self::hub_word). If so, likewise.
+    fn assume_inherited(&self, class: ClassId, offset: u32) -> bool;
+    /// The address of 32 bits that are 0 until the unit is invalidated.
+    fn validity_address(&self) -> u32;
+
     /// Whether a speculation has failed at this instruction before, and so must not be made again.
     fn has_failed(&self, method: MethodId, at: InsnIndex, reason: Reason) -> bool;
 

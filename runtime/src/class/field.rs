@@ -4,6 +4,7 @@ use std::fmt;
 
 use cortado_classfile::Member;
 
+use crate::assumption::Standing;
 use crate::known::injected_fields;
 use crate::memory::Meta;
 use crate::object::{ObjRef, raw};
@@ -29,6 +30,7 @@ pub struct Field {
     pub access: AccessFlags,
     pub storage: Storage,
     pub location: Location,
+    pub(crate) unchanged: Standing,
 }
 
 impl Field {

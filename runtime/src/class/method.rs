@@ -12,6 +12,7 @@ use once_cell::race::OnceBox;
 
 use super::{Field, MethodSummary, VtableSlot};
 use crate::arch::IS_WEAKLY_ORDERED;
+use crate::assumption::Standing;
 use crate::host::NativeBody;
 use crate::interp::{self, Cell, ThreadedCode};
 use crate::link::{Entry, Resolution};
@@ -31,6 +32,7 @@ pub struct Method {
     /// The position in `class.methods`, of the method itself or of the one that a linker specialises.
     index: u16,
     is_overridable_kind: bool,
+    pub(crate) unoverridden: Standing,
     /// The slot in the vtable or, for an interface's method, among that interface's own.
     slot: AtomicU32,
     signature: OnceBox<Signature>,
@@ -136,6 +138,7 @@ impl Method {
             access: summary.access,
             index,
             is_overridable_kind: summary.is_overridable_kind,
+            unoverridden: Standing::new(true),
             slot: AtomicU32::new(NO_SLOT),
             signature: OnceBox::new(),
             code: OnceBox::new(),

@@ -20,6 +20,7 @@ pub use members::{MemberIndex, MemberKey};
 pub use method::{Hints, Method, MethodCode, MethodRef, Signature};
 use parking_lot::Mutex;
 
+use crate::assumption::Standing;
 use crate::host::PreparedCode;
 use crate::known::injected_fields;
 use crate::link::{Initialization, PoolCache};
@@ -119,6 +120,7 @@ pub struct Class {
     pub(crate) linkers: Mutex<Vec<MetaBox<Method>>>,
     /// How often a lock reserved for one thread has had to be taken back for another.
     pub(crate) revocations: AtomicU32,
+    pub(crate) childless: Standing,
 }
 
 /// The package of an internal name.

@@ -9,6 +9,7 @@ use std::sync::atomic::AtomicU64;
 
 use cortado_classfile::ClassFile;
 
+use crate::assumption::Standing;
 use crate::class::{Field, FieldOffset, Location};
 use crate::known::injected_fields;
 use crate::memory::MetaSlice;
@@ -78,7 +79,9 @@ impl Plan {
     pub fn build(&self, class: ClassRef) -> MetaSlice<Field> {
         MetaSlice::from_fn(self.fields.len(), |index| {
             let (access, storage, location) = self.fields[index];
-            Field { class, index: index as u32, access, storage, location }
+            let may_be_constant =
+                access.intersects(AccessFlags::STATIC | AccessFlags::FINAL) && !access.contains(AccessFlags::VOLATILE);
+            Field { class, index: index as u32, access, storage, location, unchanged: Standing::new(may_be_constant) }
         })
     }
 }

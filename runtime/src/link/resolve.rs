@@ -9,7 +9,8 @@ use crate::class::{Class, Method};
 use crate::load::constraints::constrain;
 use crate::memory::MetaBox;
 use crate::{
-    AccessFlags, ClassRef, Exception, Fault, FieldRef, Global, MethodRef, PoolIndex, Result, Thread, Value, vm,
+    AccessFlags, Assumption, ClassRef, Exception, Fault, FieldRef, Global, MethodRef, PoolIndex, Result, Thread, Value,
+    vm,
 };
 
 /// What an instruction does with a field.
@@ -20,6 +21,17 @@ pub struct FieldUse {
 }
 
 impl FieldUse {
+    fn initializer(self) -> &'static str {
+        if self.is_static { "<clinit>" } else { "<init>" }
+    }
+
+    /// Whether linking the instruction has yet to end the assumption that the field keeps its first value.
+    pub fn ends_constancy(self, user: MethodRef, field: FieldRef) -> bool {
+        self.writes
+            && !Assumption::Unchanged(field).has_ended()
+            && (user.class != field.class || user.name() != self.initializer())
+    }
+
     /// The linking exceptions of `getfield`, `putfield`, `getstatic` and `putstatic`.
     pub fn check(self, user: MethodRef, field: FieldRef) -> Result<(), Fault> {
         let sort = if self.is_static { "static" } else { "non-static" };
@@ -29,7 +41,7 @@ impl FieldUse {
         if !self.writes || !field.access.contains(AccessFlags::FINAL) {
             return Ok(());
         }
-        let initializer = if self.is_static { "<clinit>" } else { "<init>" };
+        let initializer = self.initializer();
         let culprit = if user.class != field.class {
             format!("a different class ({}) than the field's declaring class", user.class)
         } else if user.name() != initializer && user.class.defined().file.version.major >= 53 {
@@ -120,7 +132,7 @@ impl Thread {
         if usage.is_static {
             self.initialize(field.class)?;
         }
-        Ok(field)
+        Ok(if usage.ends_constancy(user, field) { self.expose_field(field) } else { field })
     }
 
     /// The class that `newarray` or `anewarray` makes.

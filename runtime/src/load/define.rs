@@ -9,6 +9,7 @@ use cortado_classfile::ClassFile;
 use rustc_hash::FxHashSet;
 
 use super::supertypes::Subtype;
+use crate::assumption::Standing;
 use crate::class::{Class, Definition, Form, MemberIndex, Method, Prepared, package_of};
 use crate::events::Event;
 use crate::host::BootClass;
@@ -129,6 +130,7 @@ impl Thread {
             })
         };
         vtable::build_hub(&class).map_err(|fault| self.raise(fault))?;
+        self.extend_hierarchy(&class);
         Ok(class)
     }
 
@@ -199,6 +201,7 @@ impl Class {
             array_class: OnceLock::new(),
             linkers: Default::default(),
             revocations: Default::default(),
+            childless: Standing::new(true),
         }
     }
 }

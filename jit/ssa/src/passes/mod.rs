@@ -4,7 +4,9 @@ mod clean_up;
 mod escape_analysis;
 mod frequencies;
 mod guards;
+mod hierarchy;
 mod if_conversion;
+mod load_splitting;
 mod loops;
 mod pairing;
 mod value_numbering;
@@ -22,6 +24,8 @@ pub struct Pass {
 pub const CLEAN_UP: Pass = Pass { name: "clean-up", run: |graph, _| clean_up::run(graph) };
 /// Folds, numbers values, and removes checks and loads that repeat.
 pub const VALUE_NUMBERING: Pass = Pass { name: "value-numbering", run: value_numbering::run };
+/// Merges the fields of objects in place of the objects.
+pub const LOAD_SPLITTING: Pass = Pass { name: "load-splitting", run: load_splitting::run };
 /// Allocates objects only where they escape, and takes no lock on one that has not.
 pub const ESCAPE_ANALYSIS: Pass = Pass { name: "escape-analysis", run: escape_analysis::run };
 /// Makes the frequencies in and after loops agree with the branches.
@@ -62,6 +66,8 @@ pub const LOOP_REGISTERS: Pass = Pass { name: "loop-registers", run: |graph, _| 
 pub const CAST_SINKING: Pass = Pass { name: "cast-sinking", run: guards::sink_casts };
 /// Checks both ends of an index's range at once.
 pub const BOUNDS_FUSION: Pass = Pass { name: "bounds-fusion", run: guards::fuse_bounds };
+/// Removes the guards that the classes loaded so far cannot fail.
+pub const HIERARCHY: Pass = Pass { name: "hierarchy", run: hierarchy::run };
 /// Gives up the states that were kept for loop passes.
 pub const DROP_CHECKPOINTS: Pass = Pass { name: "drop-checkpoints", run: |graph, _| clean_up::drop_checkpoints(graph) };
 
@@ -73,6 +79,7 @@ pub const OPTIMIZED: &[Pass] = &[
     CLEAN_UP,
     FREQUENCIES,
     FLATTENING,
+    LOAD_SPLITTING,
     ESCAPE_ANALYSIS,
     CLEAN_UP,
     VALUE_NUMBERING,
@@ -96,6 +103,7 @@ pub const OPTIMIZED: &[Pass] = &[
     UNROLLING,
     ROTATION,
     PAIRING,
+    HIERARCHY,
     LOOP_REGISTERS,
     CLEAN_UP,
 ];

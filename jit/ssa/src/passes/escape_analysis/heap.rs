@@ -34,6 +34,13 @@ impl Slot {
         let (Self::Field(Field { storage, .. }) | Self::Element(storage, _)) = self;
         storage
     }
+
+    fn in_shape(self) -> ShapeSlot {
+        match self {
+            Self::Field(Field { offset, storage, .. }) => ShapeSlot::Field { offset, storage },
+            Self::Element(_, index) => ShapeSlot::Element(index),
+        }
+    }
 }
 
 /// What all virtual objects of one class and length have in common.
@@ -153,12 +160,13 @@ impl Attempt<'_> {
             Content::Real(value) => return value,
             Content::Virtual(object) => object,
         };
-        let Object { form, origin, locks, contents, .. } = heap.objects[object].clone();
+        let Object { form, origin, locks, .. } = heap.objects[object].clone();
+        let (contents, own_slots) = self.apart_from_itself(heap, object);
         let values: Args = contents.into_iter().map(|content| self.materialize(heap, content)).collect();
         let site = std::mem::replace(&mut self.out.site, self.out.graph[origin].site);
         let new = match form.boxing {
             Some(boxing) => self.out.add_typed(Op::Box(boxing), &values, Some(Kind::Ref), Type::exactly(form.class)),
-            None => self.construct(&form, &values),
+            None => self.construct(&form, &values, &own_slots),
         };
         for _ in 0..locks {
             self.out.add(Op::Lock, &[new], None);
@@ -168,11 +176,24 @@ impl Attempt<'_> {
         *heap.objects[object].materialized.insert(new)
     }
 
-    fn construct(&mut self, form: &Form, values: &[Value]) -> Value {
+    /// An object's contents with `null` where it refers to itself, and those slots.
+    fn apart_from_itself(&mut self, heap: &Heap, object: usize) -> (Vec<Content>, Vec<Slot>) {
+        let (mut contents, mut own_slots) = (heap.objects[object].contents.clone(), Vec::new());
+        for (content, &slot) in contents.iter_mut().zip(&heap.objects[object].form.slots) {
+            if *content == Content::Virtual(object) {
+                *content = self.zero(Storage::Ref);
+                own_slots.push(slot);
+            }
+        }
+        (contents, own_slots)
+    }
+
+    fn construct(&mut self, form: &Form, values: &[Value], own_slots: &[Slot]) -> Value {
         let length = form.array_length.map(|length| self.out.graph.int(length));
         let op = if length.is_some() { Op::NewArray(form.class) } else { Op::New(form.class) };
         let new = self.out.add_typed(op, length.as_slice(), Some(Kind::Ref), Type::exactly(form.class));
-        let stores = self.filled_slots(form, values);
+        let mut stores = self.filled_slots(form, values);
+        stores.extend(own_slots.iter().map(|&slot| (slot, new)));
         for &(slot, value) in &stores {
             match slot {
                 // No other thread can see the object yet.
@@ -210,16 +231,15 @@ impl Attempt<'_> {
                 (shape, old.iter().map(|&old| self.describe(heap, self.content(heap, old), described)).collect())
             }
             Content::Virtual(object) => {
-                let Object { form, locks, contents, .. } = &heap.objects[object];
+                let Object { form, locks, .. } = &heap.objects[object];
+                let (contents, own_slots) = self.apart_from_itself(heap, object);
                 let values: Args =
                     contents.iter().map(|&it| self.describe(heap, heap.current(it), described)).collect();
-                let place = |(slot, value)| match slot {
-                    Slot::Field(Field { offset, storage, .. }) => (ShapeSlot::Field { offset, storage }, value),
-                    Slot::Element(_, index) => (ShapeSlot::Element(index), value),
-                };
-                let (slots, args): (_, Args) = self.filled_slots(form, &values).into_iter().map(place).unzip();
+                let filled = self.filled_slots(form, &values).into_iter();
+                let (slots, args): (_, Args) = filled.map(|(slot, value)| (slot.in_shape(), value)).unzip();
+                let own_slots = own_slots.into_iter().map(Slot::in_shape).collect();
                 let Form { class, array_length, boxing, .. } = **form;
-                let shape = ShapeData { class, array_length, boxing, slots, locks: *locks };
+                let shape = ShapeData { class, array_length, boxing, slots, own_slots, locks: *locks };
                 (self.out.graph.shapes.push(shape), args)
             }
         };

@@ -2,7 +2,8 @@
 //!
 //! The graph is built again in reverse postorder. Along each path a [`Heap`] holds the *virtual* objects, whose fields
 //! are plain values and whose locks are counts. Nothing real refers to a virtual object, and virtual objects form no
-//! cycle. A use that cannot be answered from the heap *materialises* the object and all that it reaches.
+//! cycle, though one may refer to itself. A use that cannot be answered from the heap *materialises* the object and all
+//! that it reaches.
 //!
 //! A loop is entered on the assumption that its back edges will bring a heap of the same pattern, and an allocation is
 //! moved on the assumption that this pays. An attempt that finds otherwise is thrown away, and the next knows better.

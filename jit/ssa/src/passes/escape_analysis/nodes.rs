@@ -91,6 +91,7 @@ impl Attempt<'_> {
                 let slot = self.slot(heap, object, node)?;
                 heap.objects[object].contents[slot] = match self.content(heap, *node.args.last()?) {
                     Content::Real(value) => Content::Real(self.out.narrow(storage, value)),
+                    Content::Virtual(inner) if inner == object => Content::Virtual(object),
                     inner if heap.reachable(inner).contains(&Content::Virtual(object)) => return None,
                     inner => inner,
                 };

@@ -117,9 +117,25 @@ cases! {
     a_cycle_escapes "
         entry(x: Int):
             p = New(Point)
-            Store(Point+16) p, p
+            q = New(Point)
+            Store(Point+16) p, q
+            Store(Point+16) q, p
             Guard(untaken-path) Lt x, 0 [p]
             Return x"
+
+    an_object_may_refer_to_itself "
+        entry(x: Int):
+            p = New(Point)
+            Store(Point+16) p, p
+            Store(Point+8) p, x
+            same = Load(Point+16) p
+            y = Load(Point+8) same
+            Branch Lt y, 0 -> rare -> usual
+        rare() x0.1:
+            Call same
+            Return 0
+        usual() x0.9:
+            Return y"
 
     an_allocation_with_a_handler_is_removed_but_never_moved "
         entry(x: Int):
