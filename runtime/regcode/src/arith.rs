@@ -264,6 +264,7 @@ impl BinaryOp {
     }
 
     /// Whether a zero on the right throws `ArithmeticException`.
+    #[inline]
     pub const fn divides_integers(self) -> bool {
         matches!(self, Self::IDiv | Self::IRem | Self::LDiv | Self::LRem)
     }
