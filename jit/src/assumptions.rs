@@ -66,11 +66,11 @@ impl Registry {
         all.get(&assumption).iter().flat_map(|dependents| &dependents.units).filter_map(Weak::upgrade).collect()
     }
 
-    /// Forgets the units that have been freed, and the assumptions that only they made.
+    /// Forgets the units that have been freed, and the assumptions that only they made, unless a count must be kept.
     pub fn sweep(&self) {
-        self.0.lock().retain(|_, Dependents { units, .. }| {
+        self.0.lock().retain(|assumption, Dependents { units, invalidations }| {
             units.retain(|unit| unit.strong_count() > 0);
-            !units.is_empty()
+            !units.is_empty() || (*invalidations > 0 && matches!(assumption, Assumption::SameTarget(_)))
         });
     }
 }

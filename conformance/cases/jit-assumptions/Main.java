@@ -84,6 +84,33 @@ public class Main {
         return step;
     }
 
+    static class Hook {
+        int pulls;
+        void pull() { pulls++; }
+    }
+
+    static class LateHook extends Hook {
+        static Object make() { return new LateHook(); }
+    }
+
+    static final class Puller {
+        void pull(Hook hook) { hook.pull(); }
+    }
+
+    static Hook hook = new Hook();
+    static Puller puller = new Puller();
+
+    /** The first check after the change is in the inlined method, right after the null check of its receiver. */
+    static void pulls() throws Throwable {
+        for (int step = 0; step < STEPS; step++) {
+            disturb(step);
+            Hook pulled = hook;
+            Puller receiver = puller;
+            pulled.pulls++;
+            receiver.pull(pulled);
+        }
+    }
+
     static final MutableCallSite SWITCH = new MutableCallSite(MethodHandles.constant(boolean.class, true));
     static final MethodHandle IS_ON = SWITCH.dynamicInvoker();
     static int spins;
@@ -123,6 +150,16 @@ public class Main {
 
         change = () -> shelf = (Item[]) Special.array();
         System.out.println("array of a subclass: " + stores());
+
+        change = () -> {
+            LateHook.make();
+            puller = null;
+        };
+        try {
+            pulls();
+        } catch (NullPointerException e) {
+            System.out.println("null receiver: " + hook.pulls);
+        }
 
         Thread spinner = new Thread(Main::spin);
         spinner.start();

@@ -128,7 +128,8 @@ impl Remover<'_> {
         found
     }
 
-    /// Adds a check with the guard's state. It goes before a null check, so that the next access can still do that.
+    /// Adds a check with the guard's state. It goes before a null check of the same instruction, which the interpreter
+    /// would repeat, so that the next access can still stand in for that.
     fn check_validity(&mut self, block: Block, guard: Value) {
         let graph = &mut *self.graph;
         let Node { op: Op::Guard { test, exit: Exit::Deoptimize(layout, _), .. }, ref args, site, .. } = graph[guard]
@@ -136,8 +137,10 @@ impl Remover<'_> {
             unreachable!("only a guard that deoptimises is replaced")
         };
         let state = Args::from(&args[test.operands()..]);
-        let null_check = graph.blocks[block].nodes.pop_if(|last| {
-            matches!(graph.nodes[*last].op, Op::Guard { test: Test::Compare(Kind::Ref, _), exit: Exit::Throw(_), .. })
+        let null_check = graph.blocks[block].nodes.pop_if(|&mut last| {
+            let Node { op, site: checked_at, .. } = graph.nodes[last];
+            checked_at == site
+                && matches!(op, Op::Guard { test: Test::Compare(Kind::Ref, _), exit: Exit::Throw(_), .. })
         });
         let node = |op, args, kind| Node { op, args, kind, ty: Type::default(), site };
         let address = graph.long(self.vm.validity_address().into());
