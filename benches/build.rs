@@ -1,4 +1,6 @@
 fn main() {
     // The workloads are embedded, and Cargo would not notice a new file by itself.
-    println!("cargo::rerun-if-changed=workloads");
+    for suite in ["workloads", "further", "features"] {
+        println!("cargo::rerun-if-changed={suite}");
+    }
 }

@@ -4,7 +4,7 @@ mod support;
 
 use std::fs;
 
-use cortado_bench::{Workload, compile_workloads};
+use cortado_bench::Suite;
 use cortado_conformance::BUNDLED_CASES;
 use cortado_harness::Javac;
 use support::{Run, cortado, jdk};
@@ -50,13 +50,11 @@ fn code_compiled_at_its_first_call_agrees_with_the_reference() {
     assert_cases_agree(&["link-hot-unresolved", "link-lazy-errors", "lang-lambdas"], "comp", &[]);
 }
 
-#[test]
-fn every_workload_gives_its_checksum() {
+fn assert_checksums(suite: Suite, configurations: &[&[&str]]) {
     let classes = tempfile::tempdir().unwrap();
-    compile_workloads(&Javac::new(jdk().javac()), classes.path()).unwrap();
-    let under_stress = ["-Xbatch", "-Xmx128m", "-XX:+VerifyIR", "-XX:+VerifyHeap", "-XX:CollectEvery=1m"];
-    for workload in Workload::all() {
-        for options in [&["-Xint"][..], &under_stress] {
+    suite.compile(&Javac::new(jdk().javac()), classes.path()).unwrap();
+    for workload in suite.workloads() {
+        for &options in configurations {
             let mut command = cortado();
             command.current_dir(classes.path()).arg("-XX:+FatalCompileErrors").args(options);
             command.args([workload.name, &workload.small.size.to_string()]);
@@ -64,4 +62,15 @@ fn every_workload_gives_its_checksum() {
             assert_eq!(Run::of(command).succeeded().stdout, expected, "{} with {options:?}", workload.name);
         }
     }
+}
+
+#[test]
+fn every_workload_gives_its_checksum() {
+    let under_stress = ["-Xbatch", "-Xmx128m", "-XX:+VerifyIR", "-XX:+VerifyHeap", "-XX:CollectEvery=1m"];
+    assert_checksums(Suite::Workloads, &[&["-Xint"], &under_stress]);
+}
+
+#[test]
+fn every_feature_gives_its_checksum() {
+    assert_checksums(Suite::Features, &[&[]]);
 }

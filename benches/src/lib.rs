@@ -25,7 +25,7 @@ use cortado_harness::HarnessError;
 pub use driver::{Call, Driver, Entry, Target};
 pub use measure::{Bench, Contender};
 pub use report::{Benchmark, Measurement, Report, Role};
-pub use workload::{Input, UnknownWorkload, Workload, compile_workloads};
+pub use workload::{Input, Suite, UnknownWorkload, Workload};
 
 /// Why nothing could be measured.
 #[derive(Debug, thiserror::Error)]

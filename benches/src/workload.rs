@@ -1,17 +1,24 @@
 //! The bundled workloads, which are embedded so that an installed executable has them.
 //!
 //! A workload is a class whose `long run(int size)` returns a checksum, and whose `main` prints that checksum for the
-//! size in its first argument. `workloads.tsv` lists each with two sizes and their checksums.
+//! size in its first argument. A suite's `workloads.tsv` lists each with two sizes and their checksums.
 
 use std::path::Path;
 
 use cortado_harness::{HarnessError, Javac};
-use include_dir::{Dir, include_dir};
+use include_dir::{Dir, File, include_dir};
 
 use crate::{Call, Entry, Target};
 
-static SOURCES: Dir = include_dir!("$CARGO_MANIFEST_DIR/workloads/src");
-const MANIFEST: &str = include_str!("../workloads/workloads.tsv");
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Suite {
+    /// Twenty compute-heavy programs.
+    Workloads,
+    /// Ten more, as a check that a gain is general.
+    Further,
+    /// One small program for each feature of the language and its library.
+    Features,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Workload {
@@ -32,28 +39,53 @@ pub struct Input {
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error("no workload or group is called {0}. The workloads are {names}", names = names().join(", "))]
-pub struct UnknownWorkload(String);
-
-fn names() -> Vec<&'static str> {
-    Workload::all().iter().map(|workload| workload.name).collect()
+#[error("no workload or group is called {name}. The workloads are {}", suite.names().join(", "))]
+pub struct UnknownWorkload {
+    name: String,
+    suite: Suite,
 }
 
-impl Workload {
-    pub fn all() -> Vec<Workload> {
-        MANIFEST.lines().skip(1).map(|row| Self::parse(row).expect("the embedded manifest is well formed")).collect()
+impl Suite {
+    fn folder(self) -> &'static Dir<'static> {
+        static WORKLOADS: Dir = include_dir!("$CARGO_MANIFEST_DIR/workloads");
+        static FURTHER: Dir = include_dir!("$CARGO_MANIFEST_DIR/further/workloads");
+        static FEATURES: Dir = include_dir!("$CARGO_MANIFEST_DIR/features/workloads");
+        match self {
+            Self::Workloads => &WORKLOADS,
+            Self::Further => &FURTHER,
+            Self::Features => &FEATURES,
+        }
+    }
+
+    pub fn workloads(self) -> Vec<Workload> {
+        let manifest = self.folder().get_file("workloads.tsv").and_then(File::contents_utf8);
+        let workloads = manifest.and_then(|text| text.lines().skip(1).map(Workload::parse).collect());
+        workloads.expect("the embedded manifest is well formed")
+    }
+
+    fn names(self) -> Vec<&'static str> {
+        self.workloads().iter().map(|workload| workload.name).collect()
     }
 
     /// The workloads that have one of `names` as their name or group, in any case. No names select them all.
-    pub fn select(names: &[String]) -> Result<Vec<Workload>, UnknownWorkload> {
-        let mut workloads = Self::all();
+    pub fn select(self, names: &[String]) -> Result<Vec<Workload>, UnknownWorkload> {
+        let mut workloads = self.workloads();
         if let Some(unknown) = names.iter().find(|name| !workloads.iter().any(|workload| workload.answers_to(name))) {
-            return Err(UnknownWorkload(unknown.clone()));
+            return Err(UnknownWorkload { name: unknown.clone(), suite: self });
         }
         workloads.retain(|workload| names.is_empty() || names.iter().any(|name| workload.answers_to(name)));
         Ok(workloads)
     }
 
+    /// Compiles every workload into the folder `classes`.
+    pub fn compile(self, javac: &Javac, classes: &Path) -> Result<(), HarnessError> {
+        let extracted = tempfile::tempdir()?;
+        self.folder().extract(extracted.path())?;
+        javac.compile(&extracted.path().join("src"), None, classes.as_os_str(), classes)
+    }
+}
+
+impl Workload {
     /// The small input, which every engine can repeat, with the class files in `classes`.
     pub fn target(&self, classes: &Path) -> Target {
         let class = Some(self.name.into());
@@ -81,31 +113,28 @@ impl Workload {
     }
 }
 
-/// Compiles every workload, and the `Harness` class that times them, into the folder `classes`.
-pub fn compile_workloads(javac: &Javac, classes: &Path) -> Result<(), HarnessError> {
-    let sources = tempfile::tempdir()?;
-    SOURCES.extract(sources.path())?;
-    javac.compile(sources.path(), None, classes.as_os_str(), classes)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
-    fn the_manifest_lists_every_source_but_the_harness() {
-        let mut listed: Vec<String> = names().iter().chain(&["Harness"]).map(|name| format!("{name}.java")).collect();
-        let mut files: Vec<String> = SOURCES.files().map(|file| file.path().display().to_string()).collect();
-        listed.sort();
-        files.sort();
-        assert_eq!(listed, files);
+    fn a_manifest_lists_every_source_but_the_harness() {
+        for suite in [Suite::Workloads, Suite::Further, Suite::Features] {
+            let mut listed: Vec<String> = suite.names().iter().map(|name| format!("src/{name}.java")).collect();
+            let files = suite.folder().get_dir("src").unwrap().files().map(|file| file.path().display().to_string());
+            let mut files: Vec<String> = files.filter(|file| file != "src/Harness.java").collect();
+            listed.sort();
+            files.sort();
+            assert_eq!(listed, files);
+        }
     }
 
     #[test]
     fn workloads_are_selected_by_name_or_group() {
-        let selected = Workload::select(&["fib".into(), "control".into()]).unwrap();
+        let suite = Suite::Workloads;
+        let selected = suite.select(&["fib".into(), "control".into()]).unwrap();
         assert_eq!(selected.iter().map(|it| it.name).collect::<Vec<_>>(), ["Fib", "Backtrack", "ParallelSum"]);
-        assert_eq!(Workload::select(&[]).unwrap(), Workload::all());
-        assert!(Workload::select(&["Fob".into()]).unwrap_err().to_string().contains("NBody, SpectralNorm"));
+        assert_eq!(suite.select(&[]).unwrap(), suite.workloads());
+        assert!(suite.select(&["Fob".into()]).unwrap_err().to_string().contains("NBody, SpectralNorm"));
     }
 }

@@ -7,9 +7,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, ValueEnum};
-use cortado_bench::{
-    Baseline, Bench, Call, Contender, Driver, Entry, Report, Role, Target, Workload, compile_workloads,
-};
+use cortado_bench::{Baseline, Bench, Call, Contender, Driver, Entry, Report, Role, Suite, Target};
 use cortado_classlib::jdk::Jdk;
 use cortado_harness::Engine;
 use cortado_reports::Progress;
@@ -26,6 +24,7 @@ const EXAMPLES: &str = "\
 Examples:
   cortado bench                                      the bundled workloads, in about two minutes
   cortado bench --only NBody,objects                 some of them
+  cortado bench --suite features                     one small program for each feature
   cortado bench --html warm-up.html Prog.java 1000   your program's main, with a page of warm-up curves
   cortado bench --method fib -cp classes Fib 30      one static method
   cortado bench --json -jar app.jar > old.json       keep a baseline,
@@ -42,10 +41,30 @@ enum EngineKind {
     ReferenceInt,
 }
 
+#[derive(Clone, Copy, ValueEnum)]
+enum SuiteName {
+    Workloads,
+    Further,
+    Features,
+}
+
+impl From<SuiteName> for Suite {
+    fn from(name: SuiteName) -> Self {
+        match name {
+            SuiteName::Workloads => Self::Workloads,
+            SuiteName::Further => Self::Further,
+            SuiteName::Features => Self::Features,
+        }
+    }
+}
+
 /// Time Cortado's interpreter, baseline compiler and full JIT beside reference JDKs
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct BenchArgs {
+    /// The bundled workloads to choose from
+    #[arg(long, default_value = "workloads", conflicts_with = "program")]
+    suite: SuiteName,
     /// Only these bundled workloads, or groups of them
     #[arg(long, value_name = "NAME,...", value_delimiter = ',', conflicts_with = "program")]
     only: Vec<String>,
@@ -96,9 +115,10 @@ impl BenchArgs {
 
         let (classes, program);
         let (targets, (runs, time)) = if self.program.is_empty() {
-            let workloads = Workload::select(&self.only)?;
+            let suite = Suite::from(self.suite);
+            let workloads = suite.select(&self.only)?;
             classes = tempfile::tempdir()?;
-            compile_workloads(&javac, classes.path())?;
+            suite.compile(&javac, classes.path())?;
             (workloads.iter().map(|workload| workload.target(classes.path())).collect(), FOR_WORKLOADS)
         } else {
             program = UserProgram::new("bench", &self.program, &javac)?;

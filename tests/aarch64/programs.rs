@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use cortado_bench::{Workload, compile_workloads};
+use cortado_bench::{Suite, Workload};
 use cortado_conformance::{BUNDLED_CASES, Case, Comparison, Grade, Mode};
 use cortado_harness::recording::{RECORD_SAMPLES, Recording, Tier};
 use cortado_harness::{Engine, Javac};
@@ -56,7 +56,7 @@ fn tiers_of(workload: &Workload, engine: &Engine) -> BTreeSet<Tier> {
     static CLASSES: LazyLock<PathBuf> = LazyLock::new(|| {
         let classes = Path::new(env!("CARGO_TARGET_TMPDIR")).join("aarch64-workloads");
         fs::create_dir_all(&classes).unwrap();
-        compile_workloads(&Javac::new(jdk().javac()), &classes).unwrap();
+        Suite::Workloads.compile(&Javac::new(jdk().javac()), &classes).unwrap();
         classes
     });
     let file = tempfile::NamedTempFile::new().unwrap();
@@ -96,13 +96,15 @@ fn every_litmus_test_agrees_with_the_reference() {
 #[test]
 #[ignore = "needs qemu"]
 fn every_workload_gives_its_checksum_in_native_code() {
-    Workload::all().into_iter().for_each(|workload| assert_runs_in_each_mode(&workload));
+    Suite::Workloads.workloads().into_iter().for_each(|workload| assert_runs_in_each_mode(&workload));
 }
 
 #[test]
 #[ignore = "needs qemu"]
 fn a_workload_gives_its_checksum_in_native_code() {
-    assert_runs_in_each_mode(&Workload::all().into_iter().find(|workload| workload.name == "Fib").unwrap());
+    assert_runs_in_each_mode(
+        &Suite::Workloads.workloads().into_iter().find(|workload| workload.name == "Fib").unwrap(),
+    );
 }
 
 #[test]
