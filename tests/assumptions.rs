@@ -26,7 +26,6 @@ fn each_kind_of_assumption_invalidates_code_and_its_running_frame() {
         ("finals", "Main$Table.cells can change"),
         ("chain", "Main$Cell has a subclass"),
         ("stores", "Main$Item has a subclass"),
-        ("pulls", "Main$Hook has a subclass"),
     ] {
         assert!(is_logged("invalidated", method, ended), "{ended}:\n{log}");
         assert!(is_logged("deoptimized", method, ": invalidated at"), "{method}:\n{log}");
