@@ -30,6 +30,7 @@ use std::sync::OnceLock;
 
 pub use boot::boot;
 use boot_path::BootPath;
+use cortado_runtime::class::Hints;
 use cortado_runtime::host::{Activity, Adapter, BootClass, ClassLibrary, NativeBody};
 use cortado_runtime::{ClassRef, Local, MethodRef, PoolIndex, Result, Thread, Value, fatal, vm};
 use dialect::Dialect;
@@ -112,8 +113,11 @@ impl ClassLibrary for OpenJdk {
         (&*method.class.name == "java/lang/invoke/VarHandles" && builtin::find(method).is_some()) || is_needless(method)
     }
 
-    fn inspects_frames_of(&self, method: MethodRef) -> bool {
-        reflect::access_control::is_privileged_frame(method)
+    fn implied_hints(&self, method: MethodRef) -> Hints {
+        let mut hints = Hints::empty();
+        hints.set(Hints::INTERPRETED | Hints::DONT_INLINE, reflect::access_control::is_privileged_frame(method));
+        hints.set(Hints::GO_BETWEEN, reflect::callers::passes_on_reflective_calls(method));
+        hints
     }
 
     fn conflicting_defaults_are_abstract(&self) -> bool {

@@ -12,7 +12,7 @@ use cranelift_codegen::settings::{self, Configurable};
 
 use crate::arch::REGISTERS_IN_CLASS;
 use crate::build::{self, Built, Plan};
-use crate::code::{CallSite, CompiledCode, Placement};
+use crate::code::{CompiledCode, Placement};
 use crate::machine_code::{Call, MachineCode, Role};
 use crate::queries::{Queries, method_of_id};
 use crate::{Jit, Options, arch, lower, remarks};
@@ -155,7 +155,7 @@ fn is_selected(filter: &Option<String>, plan: Plan) -> bool {
 }
 
 /// What the stack walker needs of a call in which it may find the frame.
-fn call_site(call: Call, graph: &Graph, tier: Tier) -> Option<CallSite> {
+fn call_site(call: Call, graph: &Graph, tier: Tier) -> Option<(u32, CompiledSite)> {
     let site = match call.role {
         Role::Stub(site) => site,
         Role::Method { site, .. } => Some(site),
@@ -163,8 +163,7 @@ fn call_site(call: Call, graph: &Graph, tier: Tier) -> Option<CallSite> {
     };
     let positions =
         site.into_iter().flat_map(|site| graph.call_chain(site)).map(|site| (method_of_id(site.method), site.at));
-    let frame = CompiledSite { tier, positions: positions.collect(), roots: call.roots };
-    Some(CallSite { offset: call.return_offset, frame })
+    Some((call.return_offset, CompiledSite { tier, positions: positions.collect(), roots: call.roots }))
 }
 
 fn saved_registers(machine: &cranelift_codegen::CompiledCode) -> Box<[(u8, i32)]> {

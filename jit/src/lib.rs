@@ -153,7 +153,7 @@ impl Compiler for Jit {
 
     fn site_at(&self, return_address: usize) -> Option<&CompiledSite> {
         let call = self.arena.code_at(return_address)?.call_at(return_address);
-        Some(&call.expect("a frame waits only in a call that was marked").frame)
+        Some(call.expect("a frame waits only in a call that was marked"))
     }
 
     fn null_check_exit(&self, access: usize) -> Option<usize> {

@@ -6,7 +6,7 @@ use bytes::Bytes;
 use cortado_classfile::ClassFile;
 use cortado_regcode::{InsnIndex, RegisterCode};
 
-use crate::class::MemberIndex;
+use crate::class::{Hints, MemberIndex};
 use crate::events::Unit;
 use crate::stack::CompiledSite;
 use crate::{Assumption, ClassRef, Global, Local, MethodRef, PoolIndex, Result, Thread, Value};
@@ -74,8 +74,8 @@ pub trait ClassLibrary: Sync {
     /// Whether a method that has bytecode is to run as a native method instead.
     fn replaces(&self, method: MethodRef) -> bool;
 
-    /// Whether the library reads a method's parameters off the stack, with [`Thread::reference_parameter`].
-    fn inspects_frames_of(&self, method: MethodRef) -> bool;
+    /// The hints that follow from a method's part in the library, and that no annotation states.
+    fn implied_hints(&self, method: MethodRef) -> Hints;
 
     /// Whether `invokeinterface` reports conflicting default methods as an `AbstractMethodError`, as the library's own
     /// VM does against JVMS 6.5.

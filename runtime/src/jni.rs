@@ -2,8 +2,9 @@
 //!
 //! A JNI reference is the address of a handle's cell.
 
-use crate::arch::Outgoing;
-use crate::object::{ObjRef, raw};
+use crate::arch::{ArgumentRegisters, Outgoing, Returned};
+use crate::object::{ObjRef, freeze, raw};
+use crate::stack::Activation;
 use crate::{Kind, Local, MethodRef, Result, Storage, Thread, Value, vm};
 
 impl Value {
@@ -38,27 +39,70 @@ impl Thread {
     /// references. The class of a static method must have its mirror.
     #[inline(always)]
     pub unsafe fn call_jni(&self, method: MethodRef, function: usize, args: impl Iterator<Item = u64>) -> Result<u64> {
-        let (signature, mark) = (method.signature(), self.handle_mark());
-        let mut outgoing = Outgoing::default();
+        let (mark, mut outgoing) = (self.handle_mark(), Outgoing::default());
         outgoing.push(Kind::Ref, vm().library.jni_env() as u64);
         if method.is_static() {
-            outgoing.push(Kind::Ref, method.class.existing_mirror(self).map_or(0, Local::cell) as u64);
+            outgoing.push(Kind::Ref, self.jni_class(method));
         }
-        for (&storage, bits) in signature.parameters.iter().zip(args) {
-            // SAFETY: the caller's promise.
-            let reference = || unsafe { ObjRef::from_bits(bits) }.map_or(0, |object| self.root(object).cell() as u64);
-            outgoing.push(storage.kind(), if storage == Storage::Ref { reference() } else { bits });
-        }
-        let outer = self.local_frame.replace(mark);
         // SAFETY: the caller's promise.
-        let returned = self.in_native(|| unsafe { outgoing.call(self, function) });
+        unsafe {
+            for (&storage, bits) in method.signature().parameters.iter().zip(args) {
+                outgoing.push(storage.kind(), if storage == Storage::Ref { self.jni_reference(bits) } else { bits });
+            }
+            self.in_local_frame(mark, method, || outgoing.call(self, function))
+        }
+    }
+
+    /// Passes a call from compiled code on to the method's JNI function, with the arguments left in their registers.
+    /// Gives `None`, having done nothing, where that is not possible.
+    ///
+    /// # Safety
+    /// `registers` must hold the method and its arguments.
+    #[inline(always)]
+    pub unsafe fn forward_to_jni(&self, method: MethodRef, registers: &mut ArgumentRegisters) -> Option<Result<u64>> {
+        let function = method.direct_jni_function().filter(|_| !self.native_stack_exhausted())?;
+        let (mut references, mark) = (method.signature().jni_references?, self.handle_mark());
+        let general = &mut registers.integer;
+        while references != 0 {
+            let register = &mut general[references.trailing_zeros() as usize];
+            // SAFETY: the signature says that the register holds a reference.
+            *register = unsafe { self.jni_reference(*register) };
+            references &= references - 1;
+        }
+        if method.is_static() {
+            general[1..].iter_mut().fold(self.jni_class(method), |moved, register| std::mem::replace(register, moved));
+        }
+        general[0] = vm().library.jni_env() as u64;
+        // SAFETY: the function was bound to the method, and the registers now hold its arguments.
+        let call = || unsafe { self.in_local_frame(mark, method, || registers.call(self, function)) };
+        Some(self.activate(Activation::Native(method), call).inspect(|_| freeze()))
+    }
+
+    #[inline(always)]
+    fn jni_class(&self, method: MethodRef) -> u64 {
+        method.class.existing_mirror(self).map_or(0, Local::cell) as u64
+    }
+
+    /// # Safety
+    /// `bits` must be 0 or the address of an object.
+    #[inline(always)]
+    unsafe fn jni_reference(&self, bits: u64) -> u64 {
+        // SAFETY: the caller's promise.
+        unsafe { ObjRef::from_bits(bits) }.map_or(0, |object| self.root(object).cell() as u64)
+    }
+
+    /// Runs `call` in the native state, and then releases the handles made since `mark`.
+    ///
+    /// # Safety
+    /// `call` must return what the method's JNI function does.
+    #[inline(always)]
+    unsafe fn in_local_frame(&self, mark: usize, method: MethodRef, call: impl FnOnce() -> Returned) -> Result<u64> {
+        let outer = self.local_frame.replace(mark);
+        let returned = self.in_native(call);
         self.local_frame.set(outer);
-        let result = self.check().map(|()| {
-            // SAFETY: the function returns what the method does.
-            signature
-                .result
-                .map_or(0, |result| unsafe { register_from_jni(result, returned.bits(Some(result.kind()))) })
-        });
+        // SAFETY: the caller's promise.
+        let convert = |result: Storage| unsafe { register_from_jni(result, returned.bits(Some(result.kind()))) };
+        let result = self.check().map(|()| method.signature().result.map_or(0, convert));
         self.release_handles(mark, None);
         result
     }

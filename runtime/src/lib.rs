@@ -6,6 +6,7 @@
 pub mod arch;
 mod assumption;
 pub mod class;
+pub mod clock;
 pub mod events;
 mod exception;
 pub mod heap;

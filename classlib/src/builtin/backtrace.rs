@@ -12,6 +12,7 @@ use smallvec::SmallVec;
 use super::natives;
 use crate::fields::{NamedFields, field};
 use crate::library;
+use crate::reflect::class::name_of;
 
 const USUAL_MAX_DEPTH: usize = 1024;
 /// What `StackTraceElement.lineNumber` holds when there is no line.
@@ -52,7 +53,6 @@ impl Site {
             let class = self.method.class;
             let version = class.module.details().and_then(|details| details.version.as_deref());
             for (name, text) in [
-                ("declaringClass", Some(&*class.to_string())),
                 ("methodName", Some(self.method.name())),
                 ("fileName", class.defined().file.source_file()),
                 ("moduleName", class.module.name()),
@@ -63,7 +63,9 @@ impl Site {
             if let Some(loader) = class.loader.object(thread) {
                 element.field("classLoaderName").set(loader.field("name").get(thread));
             }
-            element.field("declaringClassObject").set(class.mirror(thread)?);
+            let mirror = class.mirror(thread)?;
+            element.field("declaringClass").set(name_of(thread, mirror)?);
+            element.field("declaringClassObject").set(mirror);
             element.field("lineNumber").set(self.line());
             Ok(())
         })

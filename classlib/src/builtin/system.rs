@@ -1,28 +1,13 @@
 //! `System`, `Runtime`, and the internal classes through which the library asks about its VM.
 
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::Duration;
 
+use cortado_runtime::clock::{NANOS_PER_SECOND, current_millis, nano_time, since_epoch};
 use cortado_runtime::{ClassRef, Exception, Local, Result, Thread, Value, vm};
 
 use super::natives;
 use crate::jni::new_direct_buffer;
 use crate::library;
-
-const NANOS_PER_SECOND: i64 = 1_000_000_000;
-
-pub(crate) fn clock(id: libc::clockid_t) -> Option<i64> {
-    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-    // SAFETY: the pointer is to a `timespec`.
-    (unsafe { libc::clock_gettime(id, &mut time) } == 0).then(|| time.tv_sec * NANOS_PER_SECOND + time.tv_nsec)
-}
-
-pub(crate) fn nano_time() -> i64 {
-    clock(libc::CLOCK_MONOTONIC).expect("Linux has a monotonic clock")
-}
-
-pub(crate) fn since_epoch() -> Duration {
-    SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default()
-}
 
 pub(crate) fn processors() -> i32 {
     vm().processors().try_into().unwrap_or(i32::MAX)
@@ -54,7 +39,7 @@ natives! {
         }
 
         fn currentTimeMillis(_) -> Result<i64> {
-            Ok(since_epoch().as_millis() as i64)
+            Ok(current_millis())
         }
 
         fn nanoTime(_) -> Result<i64> {

@@ -9,8 +9,8 @@ use cortado_runtime::host::Activity;
 use cortado_runtime::{FieldRef, Local, Thread, vm};
 
 use super::management::CONTENTION_TIMES;
-use crate::builtin::system::nano_time;
 use crate::fields::field;
+use cortado_runtime::clock::nano_time;
 
 pub(super) struct Pauses {
     count: FieldRef,

@@ -4,15 +4,14 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{LazyLock, OnceLock};
 use std::time::Instant;
 
-use cortado_runtime::{Exception, Result, Value, vm};
+use cortado_runtime::{Exception, Result, Value, clock, vm};
 
-use crate::builtin::{natives, system};
+use crate::builtin::natives;
 use crate::fields::field;
 use crate::jni::entry::in_vm;
 
 /// When the VM started, on the monotonic clock and in milliseconds since the epoch.
-pub(crate) static START: LazyLock<(Instant, i64)> =
-    LazyLock::new(|| (Instant::now(), system::since_epoch().as_millis() as i64));
+pub(crate) static START: LazyLock<(Instant, i64)> = LazyLock::new(|| (Instant::now(), clock::current_millis()));
 
 /// The table through which `libmanagement` calls the VM. Builtins stand in for every native method that works, so all
 /// it has to answer is which version it is.

@@ -6,10 +6,10 @@
 use std::sync::Once;
 use std::time::Duration;
 
-use cortado_runtime::{Local, Result, Thread, Value, fatal, vm};
+use cortado_runtime::{Local, Result, Thread, Value, clock, fatal, vm};
 
 use super::memory_management::{Managed, Manager, Pool, new_info};
-use crate::builtin::{natives, system};
+use crate::builtin::natives;
 use crate::fields::NamedFields;
 use crate::threads;
 
@@ -80,7 +80,7 @@ fn report_collection(thread: &Thread, manager: Manager) -> Result<()> {
     let info = new_info(thread, thread.non_null(builder.reference())?, totals.count, collection)?;
     let action = if manager == Manager::Minor { "end of minor GC" } else { "end of major GC" };
     let cause = if collection.was_requested { "System.gc()" } else { "Allocation Failure" };
-    let mut args = vec![bean, Value::Long(system::since_epoch().as_millis() as i64)];
+    let mut args = vec![bean, Value::Long(clock::current_millis())];
     for text in [manager.name(), action, cause] {
         args.push(thread.new_string(text)?.into());
     }

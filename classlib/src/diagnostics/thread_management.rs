@@ -1,12 +1,12 @@
 //! `ThreadMXBean`: counts, processor time, allocation, stack traces and locks. The bean names a thread by its
 //! `getId`, and the current one by 0.
 
-use cortado_runtime::{Local, Place, Result, Thread, Value, vm};
+use cortado_runtime::{Local, Place, Result, Thread, Value, clock, vm};
 
 use super::contention;
 use super::management::{ALLOCATED_MEMORY, CONTENTION_TIMES, CPU_TIME};
 use super::thread_state::{self, ThreadState};
-use crate::builtin::{backtrace, natives, system};
+use crate::builtin::{backtrace, natives};
 use crate::fields::NamedFields;
 use crate::threads::{self, status};
 
@@ -26,12 +26,12 @@ fn ids_in(thread: &Thread, array: Local) -> Vec<i64> {
 }
 
 fn total_time(thread: &Thread, id: i64) -> Option<i64> {
-    system::clock(threads::cpu_clock(thread, find(thread, id)?)?)
+    clock::read(threads::cpu_clock(thread, find(thread, id)?)?)
 }
 
 fn user_time(thread: &Thread, id: i64) -> Option<i64> {
     // The low two bits of a Linux processor-time clock choose what it counts, and 1 is time in user mode.
-    system::clock(threads::cpu_clock(thread, find(thread, id)?)? & !3 | 1)
+    clock::read(threads::cpu_clock(thread, find(thread, id)?)? & !3 | 1)
 }
 
 fn allocated(thread: &Thread, id: i64) -> Option<i64> {

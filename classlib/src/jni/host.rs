@@ -65,7 +65,7 @@ extern "C" fn JVM_NativePath(path: *mut c_char) -> *mut c_char {
 
 #[unsafe(no_mangle)]
 extern "C" fn JVM_NanoTime() -> i64 {
-    system::nano_time()
+    cortado_runtime::clock::nano_time()
 }
 
 #[unsafe(no_mangle)]

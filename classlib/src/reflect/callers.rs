@@ -6,17 +6,19 @@ use cortado_runtime::{ClassRef, Local, MethodRef, Thread};
 use super::{class_array, optional_mirror};
 use crate::builtin::natives;
 
-/// Whether the method only passes on a reflective or method-handle call, and so is nobody's caller.
-fn is_go_between(method: MethodRef) -> bool {
+pub(crate) fn passes_on_reflective_calls(method: MethodRef) -> bool {
     let is = |class: ClassRef, name| class.loader.is_boot() && &*class.name == name;
     (is(method.class, "java/lang/reflect/Method") && method.name() == "invoke")
         || method.class.ancestry().any(|class| is(class, "jdk/internal/reflect/MethodAccessorImpl"))
-        || method.hints().contains(Hints::LAMBDA_FORM)
 }
 
 /// The methods on the stack, without the innermost `skip` and then without go-betweens.
 fn callers(thread: &Thread, skip: usize) -> impl Iterator<Item = MethodRef> {
-    thread.java_frames().skip(skip).map(|frame| frame.method).filter(|&method| !is_go_between(method))
+    thread
+        .java_frames()
+        .skip(skip)
+        .map(|frame| frame.method)
+        .filter(|method| !method.hints().contains(Hints::GO_BETWEEN))
 }
 
 natives! {

@@ -3,7 +3,7 @@
 use cortado_classfile::{AnnotationSort, ClassFile, descriptor};
 use cortado_runtime::{AccessFlags, ClassRef, Exception, Local, Result, Storage, Thread, vm};
 
-use super::{class_array, nesting, optional_bytes, optional_mirror, optional_string};
+use super::{class_array, optional_bytes, optional_mirror, optional_string};
 use crate::builtin::natives;
 use crate::dialect::dialect;
 use crate::fields::NamedFields;
@@ -14,15 +14,6 @@ pub(super) fn file_of<'a>(class: ClassRef) -> Option<&'a ClassFile> {
     class.get().definition().map(|definition| &*definition.file)
 }
 
-/// The flags that the source gave the class, which for a nested class differ from those that the VM enforces.
-fn modifiers(class: ClassRef) -> AccessFlags {
-    const VISIBILITY: AccessFlags = AccessFlags::PUBLIC.union(AccessFlags::PROTECTED).union(AccessFlags::PRIVATE);
-    match class.element() {
-        Some(element) => (modifiers(element) & VISIBILITY) | AccessFlags::ABSTRACT | AccessFlags::FINAL,
-        None => nesting::own_entry(class).map_or(class.access, |entry| entry.access) - AccessFlags::SUPER,
-    }
-}
-
 /// Fills in the fields of a new `Class` object.
 pub(crate) fn initialize_mirror(thread: &Thread, class: ClassRef, mirror: Local) -> Result<()> {
     if let Some(element) = class.element() {
@@ -31,10 +22,17 @@ pub(crate) fn initialize_mirror(thread: &Thread, class: ClassRef, mirror: Local)
     mirror.field("classLoader").set(class.loader.object(thread));
     mirror.field("module").set(class.module.object(thread));
     if dialect().has_class_flags {
-        mirror.field("modifiers").set(i32::from(modifiers(class).bits()));
+        mirror.field("modifiers").set(i32::from(class.modifiers().bits()));
         mirror.field("primitive").set(class.is_primitive());
     }
     Ok(())
+}
+
+/// `Class.getName`.
+pub(crate) fn name_of(thread: &Thread, mirror: Local) -> Result<Local> {
+    let place = mirror.field("name");
+    let make = || thread.intern_text(&mirror.mirrored_class().to_string()).inspect(|&name| place.set(name));
+    place.get(thread).reference().map_or_else(make, Ok)
 }
 
 pub(crate) fn is_record(class: ClassRef) -> bool {
@@ -87,7 +85,7 @@ natives! {
         fn isPrimitive(_thread, this: ClassRef) -> Result<bool> { Ok(this.is_primitive()) }
         fn isHidden(_thread, this: ClassRef) -> Result<bool> { Ok(this.is_hidden()) }
         fn isRecord0(_thread, this: ClassRef) -> Result<bool> { Ok(is_record(this)) }
-        fn getModifiers(_thread, this: ClassRef) -> Result<i32> { Ok(modifiers(this).bits().into()) }
+        fn getModifiers(_thread, this: ClassRef) -> Result<i32> { Ok(this.modifiers().bits().into()) }
 
         fn getClassAccessFlagsRaw0(_thread, this: ClassRef) -> Result<i32> {
             Ok(this.access.bits().into())
@@ -101,13 +99,11 @@ natives! {
         }
 
         fn initClassName(thread, this: Local) -> Result<Local> {
-            let name = thread.intern_text(&this.mirrored_class().to_string())?;
-            this.field("name").set(name);
-            Ok(name)
+            name_of(thread, this)
         }
 
         fn getSuperclass(thread, this: ClassRef) -> Result<Option<Local>> {
-            optional_mirror(thread, this.superclass.filter(|_| !this.is_interface()))
+            optional_mirror(thread, this.declared_superclass())
         }
 
         fn getInterfaces0(thread, this: ClassRef) -> Result<Local> {

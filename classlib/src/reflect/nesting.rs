@@ -1,6 +1,6 @@
 //! How classes relate beyond subtyping: inner and outer classes, nests and sealed hierarchies.
 
-use cortado_classfile::{ClassFile, InnerClass};
+use cortado_classfile::ClassFile;
 use cortado_runtime::{ClassRef, Exception, Local, PoolIndex, Result, Thread, vm};
 
 use super::class::file_of;
@@ -9,12 +9,6 @@ use crate::builtin::natives;
 
 fn names_itself(file: &ClassFile, index: PoolIndex) -> bool {
     file.pool.class_name(index) == Some(file.name())
-}
-
-/// What a class's `InnerClasses` attribute says about the class itself.
-pub(super) fn own_entry<'a>(class: ClassRef) -> Option<InnerClass<'a>> {
-    let file = file_of(class)?;
-    file.inner_classes().find(|entry| names_itself(file, entry.inner))
 }
 
 /// Throws unless `outer` agrees that `inner` is one of its members.
@@ -44,14 +38,14 @@ fn resolvable(thread: &Thread, class: ClassRef, indices: Vec<PoolIndex>) -> Resu
 natives! {
     "java/lang/Class" {
         fn getDeclaringClass0(thread, this: ClassRef) -> Result<Option<Local>> {
-            let Some(index) = own_entry(this).and_then(|entry| entry.outer) else { return Ok(None) };
+            let Some(index) = this.inner_class_entry().and_then(|entry| entry.outer) else { return Ok(None) };
             let outer = thread.resolve_class(this, index)?;
             check_membership(thread, outer, this)?;
             optional_mirror(thread, Some(outer))
         }
 
         fn getSimpleBinaryName0(thread, this: ClassRef) -> Result<Option<Local>> {
-            optional_string(thread, own_entry(this).and_then(|entry| entry.simple_name))
+            optional_string(thread, this.inner_class_entry().and_then(|entry| entry.simple_name))
         }
 
         fn getDeclaredClasses0(thread, this: ClassRef) -> Result<Local> {

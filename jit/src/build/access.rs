@@ -175,12 +175,17 @@ impl Builder<'_> {
 
     pub(super) fn new_instance(&mut self, scope: &mut Scope, path: Path, class: ClassRef) -> Option<Outcome> {
         let ty = Type::exactly(class_id(class));
-        // The collector has to know of these, so they must really be allocated.
-        if class.hub().has_finalizer || class.hub().reference_strength.is_some() {
+        if class.hub().has_finalizer {
             let class = self.address(class.address());
             return self.call_routine(scope, path, &routines::new_instance, &[class], Kind::Ref, ty);
         }
-        self.throwing(scope, path, Op::New(class_id(class)), &[], Some(Kind::Ref), ty)
+        let new = self.throwing(scope, path, Op::New(class_id(class)), &[], Some(Kind::Ref), ty)?;
+        // A reference must really be allocated, or the frame would hold its referent strongly.
+        if class.hub().reference_strength.is_some() {
+            self.out.enter(new.path.block);
+            self.out.add(Op::Consume, new.value.as_slice(), None);
+        }
+        Some(new)
     }
 
     pub(super) fn new_array(

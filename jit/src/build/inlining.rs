@@ -2,7 +2,7 @@
 
 use cortado_regcode::Insn;
 use cortado_runtime::MethodRef;
-use cortado_runtime::class::{Hints, MethodCode};
+use cortado_runtime::class::Hints;
 use cortado_runtime::link::LinkedCall;
 use cortado_ssa::{Kind, Op, Value};
 
@@ -51,9 +51,7 @@ impl Builder<'_> {
         };
         let code = match code {
             None => return Some(Refusal::NoCode),
-            Some(code) if is_opaque(method, code) => {
-                return Some(Refusal::Forbidden);
-            }
+            Some(_) if is_opaque(method) => return Some(Refusal::Forbidden),
             Some(code) if code.register.registers > MAX_REGISTERS => return Some(Refusal::TooManyRegisters),
             Some(code) => code,
         };
@@ -114,7 +112,7 @@ impl Builder<'_> {
         let pays = self.optimizes()
             && self.frequency(path) >= WARM_FREQUENCY
             && graph.nodes.len() - self.budget_start < HOT_BUDGET;
-        let code = method.get().code().filter(|code| pays && is_active(method) && !is_opaque(method, code))?;
+        let code = method.get().code().filter(|_| pays && is_active(method) && !is_opaque(method))?;
         let fits = code.register.registers <= MAX_REGISTERS && graph.call_chain(self.out.site).count() < MAX_FRAMES;
         fits.then_some(())?;
         BaseCase::find(&code.register, |insn| {
@@ -169,8 +167,8 @@ impl Builder<'_> {
 }
 
 /// Whether the JDK or a compile command forbids looking into the method.
-pub(super) fn is_opaque(method: MethodRef, code: &MethodCode) -> bool {
-    code.hints.contains(Hints::DONT_INLINE) || jit().options.forbids_inlining(method)
+pub(super) fn is_opaque(method: MethodRef) -> bool {
+    method.hints().contains(Hints::DONT_INLINE) || jit().options.forbids_inlining(method)
 }
 
 /// Whether the method is glue that the JDK expects to vanish.

@@ -11,7 +11,6 @@ mod base_cases;
 mod calls;
 mod constants;
 mod control;
-mod copying;
 mod divisors;
 mod exceptions;
 mod inlining;

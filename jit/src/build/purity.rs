@@ -15,7 +15,7 @@ pub fn is_pure(method: MethodRef) -> bool {
     let mut reached = vec![method];
     let mut next = 0;
     while let Some(&caller) = reached.get(next) {
-        let Some(code) = caller.code().filter(|code| !is_opaque(caller, code) && next < MAX_METHODS) else {
+        let Some(code) = caller.code().filter(|_| !is_opaque(caller) && next < MAX_METHODS) else {
             return false;
         };
         for insn in &code.register.insns {

@@ -17,18 +17,11 @@ use crate::build::Plan;
 use crate::queries::KnownObject;
 use crate::support::{ExitPoint, LinkSite};
 
-/// A call that the frame may be seen waiting in.
-pub struct CallSite {
-    /// The offset of the return address.
-    pub offset: u32,
-    pub frame: CompiledSite,
-}
-
 pub struct CompiledCode {
     pub plan: Plan,
     pub placement: Placement,
-    /// Sorted by offset.
-    pub calls: Box<[CallSite]>,
+    /// By the offset of its return address, each call that the frame may be seen waiting in.
+    pub calls: FxHashMap<u32, CompiledSite>,
     /// By the offset of a return address, where an exception from that call lands.
     pub landing_pads: FxHashMap<u32, u32>,
     /// The accesses that stand in for a null check, by offset, each with where to go on if it faults.
@@ -64,9 +57,8 @@ impl CompiledCode {
         self.validity.as_ref().is_none_or(|validity| validity.holds())
     }
 
-    pub fn call_at(&self, return_address: usize) -> Option<&CallSite> {
-        let offset = (return_address - self.entry()) as u32;
-        self.calls.binary_search_by_key(&offset, |call| call.offset).ok().map(|index| &self.calls[index])
+    pub fn call_at(&self, return_address: usize) -> Option<&CompiledSite> {
+        self.calls.get(&((return_address - self.entry()) as u32))
     }
 
     pub fn null_check_exit(&self, access: usize) -> Option<usize> {

@@ -7,7 +7,7 @@ use cortado_runtime::class::Hub;
 use cortado_runtime::class::hub::SupertypeRow;
 use cortado_runtime::object::{HUB_OFFSET, LOCK_OFFSET};
 use cortado_runtime::profile::{TypeProfile, TypeRow};
-use cortado_runtime::sync::lock_word::{ONCE, RESERVED};
+use cortado_runtime::sync::lock_word::{ONCE, RESERVATION_BITS, RESERVED, SHARED};
 use cortado_runtime::thread::offsets;
 use cortado_ssa::{Op, Storage, Value};
 use cranelift_codegen::ir::condcodes::IntCC;
@@ -44,49 +44,44 @@ impl Lowering<'_> {
         }
     }
 
-    /// Stores `new` in the lock word and goes to `done` if the word is `expected`. Otherwise goes on, in a cold block.
-    /// A reserved word needs no order, since another thread takes it only by stopping this one.
-    fn swap_lock_word(
+    /// Goes to `done` if `word` is this thread's reservation with a count, having stored `new` in the lock word. That
+    /// needs no order, since another thread takes the word only by stopping this one. Otherwise goes on in a cold block.
+    fn update_reserved(
         &mut self,
         object: ir::Value,
-        [word, expected, new]: [ir::Value; 3],
-        frees: bool,
+        [word, new]: [ir::Value; 2],
         done: ir::Block,
         result: &[ir::Value],
     ) {
-        let (differs, other) = (self.f.ins().icmp(IntCC::NotEqual, word, expected), self.cold_block());
-        self.leave_if(differs, other, &[]);
-        if frees {
-            self.store_in_order(Storage::Int, TRUSTED, (object, LOCK_OFFSET as i32), new);
-        } else {
-            self.f.ins().store(TRUSTED, new, object, LOCK_OFFSET as i32);
-        }
+        let (reserved, other) = (self.load_from_thread(I32, offsets::RESERVATION), self.cold_block());
+        let difference = self.f.ins().bxor(word, reserved);
+        let mismatch = self.f.ins().band_imm_u(difference, i64::from(RESERVATION_BITS));
+        self.leave_if(mismatch, other, &[]);
+        self.f.ins().store(TRUSTED, new, object, LOCK_OFFSET as i32);
         self.jump(done, result);
         self.f.switch_to_block(other);
     }
 
-    /// The object, its lock word, and the words for reserved by this thread and for that and held once.
-    fn lock_words(&mut self, object: Value) -> [ir::Value; 4] {
-        let (object, reserved) = (self.get(object), self.load_from_thread(I32, offsets::RESERVATION));
-        [
-            object,
-            self.f.ins().load(I32, TRUSTED, object, LOCK_OFFSET as i32),
-            reserved,
-            self.f.ins().iadd_imm_u(reserved, i64::from(ONCE)),
-        ]
+    /// The word of a lock that this thread holds once, without having reserved it.
+    fn held_once(&mut self) -> ir::Value {
+        let reserved = self.load_from_thread(I32, offsets::RESERVATION);
+        self.f.ins().bxor_imm_u(reserved, i64::from(RESERVED | ONCE))
     }
 
     fn lock(&mut self, object: Value) {
-        let ([object, word, reserved, held], done, slow) =
-            (self.lock_words(object), self.new_block(), self.cold_block());
-        self.swap_lock_word(object, [word, reserved, held], false, done, &[]);
-        self.leave_if(word, slow, &[]);
-        let hub = self.hub(object);
+        let (object, done, slow) = (self.get(object), self.new_block(), self.cold_block());
+        let word = self.f.ins().load(I32, TRUSTED, object, LOCK_OFFSET as i32);
+        let entered = self.f.ins().iadd_imm_u(word, i64::from(ONCE));
+        self.update_reserved(object, [word, entered], done, &[]);
+        let is_taken = self.f.ins().band_imm_u(word, i64::from(!SHARED));
+        self.leave_if(is_taken, slow, &[]);
+        let (hub, held) = (self.hub(object), self.held_once());
         let bias = self.f.ins().load(I32, TRUSTED, hub, offset_of!(Hub, lock_bias) as i32);
-        let unreserved = self.f.ins().bxor_imm_u(held, i64::from(RESERVED));
-        let (new, address) = (self.f.ins().bor(unreserved, bias), self.f.ins().iadd_imm_u(object, LOCK_OFFSET as i64));
+        let bias = self.f.ins().band_not(bias, word);
+        let (new, address) = (self.f.ins().bor(held, bias), self.f.ins().iadd_imm_u(object, LOCK_OFFSET as i64));
         let found = self.f.ins().atomic_cas(TRUSTED, address, word, new);
-        self.f.ins().brif(found, slow, &[], done, &[]);
+        let has_changed = self.f.ins().icmp(IntCC::NotEqual, found, word);
+        self.f.ins().brif(has_changed, slow, &[], done, &[]);
         self.f.switch_to_block(slow);
         self.call_routine(&routines::lock, &[object], false);
         self.jump(done, &[]);
@@ -94,11 +89,18 @@ impl Lowering<'_> {
     }
 
     fn unlock(&mut self, object: Value) -> ir::Value {
-        let ([object, word, reserved, held], (done, result)) = (self.lock_words(object), self.join_block(I32));
-        let unlocked = self.f.ins().iconst(I32, 1);
-        self.swap_lock_word(object, [word, held, reserved], false, done, &[unlocked]);
-        let (unreserved, free) = (self.f.ins().bxor_imm_u(held, i64::from(RESERVED)), self.f.ins().iconst(I32, 0));
-        self.swap_lock_word(object, [word, unreserved, free], true, done, &[unlocked]);
+        let (object, slow, (done, result)) = (self.get(object), self.cold_block(), self.join_block(I32));
+        let word = self.f.ins().load(I32, TRUSTED, object, LOCK_OFFSET as i32);
+        // From a count of 0 this borrows, and so matches no reservation.
+        let (left, unlocked) = (self.f.ins().iadd_imm_s(word, -i64::from(ONCE)), self.f.ins().iconst(I32, 1));
+        self.update_reserved(object, [left, left], done, &[unlocked]);
+        let held = self.held_once();
+        let differs = self.f.ins().icmp(IntCC::NotEqual, word, held);
+        self.leave_if(differs, slow, &[]);
+        let free = self.f.ins().iconst(I32, i64::from(SHARED));
+        self.store_in_order(Storage::Int, TRUSTED, (object, LOCK_OFFSET as i32), free);
+        self.jump(done, &[unlocked]);
+        self.f.switch_to_block(slow);
         let unlocked = self.call_quietly(&routines::unlock, &[object], I32);
         self.jump(done, &[unlocked]);
         self.f.switch_to_block(done);

@@ -8,7 +8,7 @@ pub mod routines;
 use cortado_runtime::arch::{ArgumentRegisters, Incoming, Returned};
 use cortado_runtime::class::Signature;
 use cortado_runtime::stack::FrameRecord;
-use cortado_runtime::{Kind, MethodRef, Thread, interp};
+use cortado_runtime::{Kind, MethodRef, Result, Thread, interp};
 pub use deoptimize::{ExitFrame, ExitPoint, ExitState, Source, VirtualObject};
 pub use link_site::{LinkSite, VOLATILE_FLAG};
 
@@ -50,16 +50,28 @@ pub unsafe extern "C" fn interpret(thread: &Thread, registers: &mut ArgumentRegi
     // SAFETY: that is the convention of compiled calls.
     let result = unsafe {
         let method = MethodRef::from_address(registers.integer[0] as u32).unwrap_unchecked();
-        let Signature { parameters, is_plain, .. } = method.signature();
-        if *is_plain {
-            interp::call(thread, method, registers.integer[1..].iter().copied().take(parameters.len()))
-        } else {
-            let mut incoming = Incoming::new(registers, stack);
-            incoming.take(Kind::Long);
-            interp::call(thread, method, parameters.iter().map(|storage| incoming.take(storage.kind())))
-        }
+        thread.forward_to_jni(method, registers).unwrap_or_else(|| call_interpreter(thread, method, registers, stack))
     };
     Returned::either(result.unwrap_or(0))
+}
+
+#[inline(never)]
+unsafe fn call_interpreter(
+    thread: &Thread,
+    method: MethodRef,
+    registers: &mut ArgumentRegisters,
+    stack: *const u64,
+) -> Result<u64> {
+    let Signature { parameters, is_plain, .. } = method.signature();
+    // SAFETY: as in `interpret`.
+    unsafe {
+        if *is_plain {
+            return interp::call(thread, method, registers.integer[1..].iter().copied().take(parameters.len()));
+        }
+        let mut incoming = Incoming::new(registers, stack);
+        incoming.take(Kind::Long);
+        interp::call(thread, method, parameters.iter().map(|storage| incoming.take(storage.kind())))
+    }
 }
 
 #[repr(C)]

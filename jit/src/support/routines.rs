@@ -196,35 +196,6 @@ leaves! {
         object.hub().is_subtype_of(class).into()
     }
 
-    fn mirror_is_instance(mirror: ObjRef, object: Option<ObjRef>) -> u32 {
-        object.is_some_and(|object| object.hub().is_subtype_of(mirror.mirrored_class())).into()
-    }
-
-    fn mirror_is_array(mirror: ObjRef) -> u32 {
-        mirror.mirrored_class().is_array().into()
-    }
-
-    fn mirror_is_primitive(mirror: ObjRef) -> u32 {
-        mirror.mirrored_class().is_primitive().into()
-    }
-
-    fn mirror_is_interface(mirror: ObjRef) -> u32 {
-        mirror.mirrored_class().is_interface().into()
-    }
-
-    fn mirror_is_supertype(mirror: ObjRef, other: ObjRef) -> u32 {
-        other.mirrored_class().is_subtype_of(mirror.mirrored_class()).into()
-    }
-
-    fn existing_hash(object: Option<ObjRef>) -> i32 {
-        object.and_then(ObjRef::identity_hash).unwrap_or(0)
-    }
-
-    fn try_new_array_of(element: Option<ObjRef>, length: i32) -> Option<ObjRef> {
-        let class = element?.mirrored_class().existing_array_class()?;
-        Thread::with_current(|thread| thread.try_new_array(class.hub(), length))
-    }
-
     fn call_unary_math(function: extern "C" fn(usize, usize, f64) -> f64, x: f64) -> f64 {
         function(0, 0, x)
     }

@@ -152,6 +152,13 @@ pub enum Writes {
     Anything,
 }
 
+impl Writes {
+    /// Register code reads and writes a `boolean[]` as bytes.
+    pub fn elements(storage: Storage) -> Self {
+        Self::Only(Alias::Elements(if storage == Storage::Boolean { Storage::Byte } else { storage }))
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Atomic {
     /// `[…, expected, new]`

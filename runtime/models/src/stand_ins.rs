@@ -127,7 +127,7 @@ pub mod object {
         lock_word: AtomicU32,
         pub(super) interrupted: AtomicBool,
         pub lock_bias: std::sync::atomic::AtomicU32,
-        pub revocations: std::sync::atomic::AtomicU32,
+        pub(crate) revocations: crate::sync::Revocations,
     }
 
     #[derive(Clone, Copy)]

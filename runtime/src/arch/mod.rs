@@ -45,12 +45,31 @@ pub(crate) fn is_plain_call(parameters: &[Storage]) -> bool {
     parameters.len() < INTEGER_ARGUMENTS && !parameters.iter().any(|storage| is_floating(storage.kind()))
 }
 
+/// A bit for each general register that holds a reference in a call with a method and then these parameters, provided
+/// that they all go in registers and leave `spare` general ones.
+pub(crate) fn references_in_registers(parameters: &[Storage], spare: usize) -> Option<u8> {
+    let general = || parameters.iter().filter(|storage| !is_floating(storage.kind()));
+    let count = general().count();
+    let fit = count + spare < INTEGER_ARGUMENTS && parameters.len() - count <= FLOAT_ARGUMENTS;
+    fit.then(|| general().zip(1..).map(|(&storage, register)| u8::from(storage == Storage::Ref) << register).sum())
+}
+
 /// The registers that carry arguments.
 #[derive(Default)]
 #[repr(C)]
 pub struct ArgumentRegisters {
     pub integer: [u64; INTEGER_ARGUMENTS],
     pub float: [u64; FLOAT_ARGUMENTS],
+}
+
+impl ArgumentRegisters {
+    /// # Safety
+    /// `function` must take these arguments and no others.
+    #[inline]
+    pub(crate) unsafe fn call(&self, thread: &Thread, function: usize) -> Returned {
+        // SAFETY: the caller's promise.
+        unsafe { trampoline(function, self, std::ptr::null(), 0, thread) }
+    }
 }
 
 /// The two registers that a result may come back in.

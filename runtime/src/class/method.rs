@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt;
 use std::mem::offset_of;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicPtr, AtomicU32, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicPtr, AtomicU8, AtomicU32, AtomicUsize, Ordering};
 
 use cortado_classfile::{Code, Member, descriptor};
 use cortado_regcode::{InsnIndex, Linker, Liveness, Options, RegisterCode};
@@ -32,6 +32,8 @@ pub struct Method {
     /// The position in `class.methods`, of the method itself or of the one that a linker specialises.
     index: u16,
     is_overridable_kind: bool,
+    /// Once they have been read, with `KNOWN` among them.
+    hints: AtomicU8,
     pub(crate) unoverridden: Standing,
     /// The slot in the vtable or, for an interface's method, among that interface's own.
     slot: AtomicU32,
@@ -66,12 +68,14 @@ pub struct Signature {
     pub result: Option<Storage>,
     /// Whether compiled code gets every argument in a general register, which is quick to arrange.
     pub is_plain: bool,
+    /// If a JNI function would get every argument in a register, a bit for each of compiled code's general argument
+    /// registers that holds a reference.
+    pub(crate) jni_references: Option<u8>,
 }
 
 /// What a method gains when it is first called.
 pub struct MethodCode {
     pub register: Cow<'static, RegisterCode>,
-    pub hints: Hints,
     /// The state of each `invokedynamic` instruction.
     pub(crate) call_sites: Box<[Resolution<Entry>]>,
     liveness: OnceBox<Liveness>,
@@ -90,10 +94,13 @@ bitflags::bitflags! {
         /// Left out of stack traces.
         const HIDDEN = 4;
         const CALLER_SENSITIVE = 8;
-        /// Part of a method handle's machinery, and so never anybody's caller.
+        /// Part of a method handle's machinery.
         const LAMBDA_FORM = 16;
         /// Never compiled, since the library looks into its frames. No annotation says this.
         const INTERPRETED = 32;
+        /// Only passes on a reflective or method-handle call, and so is nobody's caller. No annotation says this.
+        const GO_BETWEEN = 64;
+        const KNOWN = 128;
     }
 }
 
@@ -138,6 +145,7 @@ impl Method {
             access: summary.access,
             index,
             is_overridable_kind: summary.is_overridable_kind,
+            hints: AtomicU8::new(0),
             unoverridden: Standing::new(true),
             slot: AtomicU32::new(NO_SLOT),
             signature: OnceBox::new(),
@@ -227,17 +235,30 @@ impl Method {
             let parameters: Box<[Storage]> = receiver.into_iter().chain(declared).collect();
             Box::new(Signature {
                 is_plain: arch::is_plain_call(&parameters),
+                jni_references: arch::references_in_registers(&parameters, self.is_static().into()),
                 parameters,
                 result: Storage::from_descriptor(descriptor::result(self.descriptor())),
             })
         })
     }
 
+    #[inline]
     pub fn hints(&self) -> Hints {
-        self.code().map_or_else(|| self.read_hints(), |code| code.hints)
+        let known = Hints::from_bits_retain(self.hints.load(Ordering::Relaxed));
+        if known.is_empty() { self.learn_hints() } else { known }
     }
 
-    fn read_hints(&self) -> Hints {
+    #[cold]
+    fn learn_hints(&self) -> Hints {
+        let mut hints = self.declared_hints() | vm().library.implied_hints(self.as_meta()) | Hints::KNOWN;
+        if hints.contains(Hints::LAMBDA_FORM) {
+            hints |= Hints::GO_BETWEEN;
+        }
+        self.hints.store(hints.bits(), Ordering::Relaxed);
+        hints
+    }
+
+    fn declared_hints(&self) -> Hints {
         if self.specialization().is_some() {
             return Hints::FORCE_INLINE | Hints::HIDDEN | Hints::LAMBDA_FORM;
         }
@@ -253,9 +274,7 @@ impl Method {
             "Ljava/lang/invoke/LambdaForm$Compiled;" => Hints::LAMBDA_FORM,
             _ => Hints::empty(),
         };
-        let is_inspected = vm().library.inspects_frames_of(self.as_meta());
-        let inspected = if is_inspected { Hints::INTERPRETED | Hints::DONT_INLINE } else { Hints::empty() };
-        hidden | inspected | self.class.defined().file.annotation_types(self.member()).map(hint).collect()
+        hidden | self.class.defined().file.annotation_types(self.member()).map(hint).collect()
     }
 
     /// The method's code, if it has been translated.
@@ -274,7 +293,6 @@ impl Method {
             Box::new(MethodCode {
                 call_sites: (0..register.dynamic_sites).map(|_| Resolution::default()).collect(),
                 register,
-                hints: self.read_hints(),
                 fences_on_return: IS_WEAKLY_ORDERED && self.sets_final_fields(),
                 liveness: OnceBox::new(),
                 profile: OnceLock::new(),

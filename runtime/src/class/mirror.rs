@@ -15,6 +15,12 @@ impl Class {
         self.mirror.get(thread)
     }
 
+    /// Valid until the next safepoint.
+    #[inline]
+    pub fn raw_mirror(&self) -> Option<ObjRef> {
+        self.mirror.slot().get()
+    }
+
     #[cold]
     fn make_mirror(&self, thread: &Thread) -> Result<Local> {
         let known = vm().known();

@@ -9,10 +9,10 @@ mod mirror;
 use std::borrow::Cow;
 use std::fmt;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicU32, AtomicU64};
+use std::sync::atomic::AtomicU64;
 
 use bytes::Bytes;
-use cortado_classfile::{ClassFile, Code, Member};
+use cortado_classfile::{ClassFile, Code, InnerClass, Member};
 pub use field::{Field, FieldOffset, FieldRef, Location};
 pub use hub::{Hub, HubRef, ItableSlot, Layout, ReferenceStrength, TypeTest, VtableSlot};
 pub(crate) use members::MethodSummary;
@@ -26,6 +26,7 @@ use crate::known::injected_fields;
 use crate::link::{Initialization, PoolCache};
 use crate::load::ModuleRef;
 use crate::memory::{Meta, MetaBox, MetaSlice};
+use crate::sync::Revocations;
 use crate::{AccessFlags, Global, LoaderRef, Storage};
 
 pub type ClassRef = Meta<Class>;
@@ -118,8 +119,8 @@ pub struct Class {
     pub(crate) array_class: OnceLock<MetaBox<Class>>,
     /// The `invokeBasic` and `linkTo…` methods of this class, one for each descriptor in use.
     pub(crate) linkers: Mutex<Vec<MetaBox<Method>>>,
-    /// How often a lock reserved for one thread has had to be taken back for another.
-    pub(crate) revocations: AtomicU32,
+    pub(crate) revocations: Revocations,
+    pub(crate) modifiers: OnceLock<AccessFlags>,
     pub(crate) childless: Standing,
 }
 
@@ -170,6 +171,26 @@ impl Class {
 
     pub fn is_hidden(&self) -> bool {
         self.definition().is_some_and(|definition| definition.hidden)
+    }
+
+    /// The flags that the source gave the class, which for a nested class differ from those that the VM enforces.
+    pub fn modifiers(&self) -> AccessFlags {
+        const VISIBILITY: AccessFlags = AccessFlags::PUBLIC.union(AccessFlags::PROTECTED).union(AccessFlags::PRIVATE);
+        *self.modifiers.get_or_init(|| match self.element() {
+            Some(element) => (element.modifiers() & VISIBILITY) | AccessFlags::ABSTRACT | AccessFlags::FINAL,
+            None => self.inner_class_entry().map_or(self.access, |entry| entry.access) - AccessFlags::SUPER,
+        })
+    }
+
+    /// What the class's `InnerClasses` attribute says about the class itself.
+    pub fn inner_class_entry(&self) -> Option<InnerClass<'_>> {
+        let file = &*self.definition()?.file;
+        file.inner_classes().find(|entry| file.pool.class_name(entry.inner) == Some(file.name()))
+    }
+
+    /// The superclass as reflection has it, which gives an interface none.
+    pub fn declared_superclass(&self) -> Option<ClassRef> {
+        self.superclass.filter(|_| !self.is_interface())
     }
 
     /// Whether no other class can be a subtype of this one.

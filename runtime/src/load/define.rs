@@ -201,6 +201,7 @@ impl Class {
             array_class: OnceLock::new(),
             linkers: Default::default(),
             revocations: Default::default(),
+            modifiers: OnceLock::new(),
             childless: Standing::new(true),
         }
     }

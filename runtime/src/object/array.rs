@@ -28,9 +28,17 @@ impl ObjRef {
     /// The elements of a primitive array, valid until the next safepoint.
     #[inline]
     pub fn elements<T: Primitive>(self) -> *mut [T] {
+        assert!(1 << self.hub().element_shift == size_of::<T>());
+        self.contents()
+    }
+
+    /// The same memory as values of any size, as a `byte[]` holds UTF-16.
+    #[inline]
+    pub fn contents<T: Primitive>(self) -> *mut [T] {
         let hub = self.hub();
-        assert!(hub.is_array() && !hub.is_reference_array() && 1 << hub.element_shift == size_of::<T>());
-        std::ptr::slice_from_raw_parts_mut((self.address() + ELEMENTS_OFFSET) as *mut T, self.length())
+        assert!(hub.is_array() && !hub.is_reference_array());
+        let length = (self.length() << hub.element_shift) / size_of::<T>();
+        std::ptr::slice_from_raw_parts_mut((self.address() + ELEMENTS_OFFSET) as *mut T, length)
     }
 
     /// The fast path of `System.arraycopy`: copies and returns true, unless that needs a check of each element or
@@ -144,6 +152,16 @@ impl Thread {
         };
         copy.get().copy_contents(original.get());
         Ok(copy)
+    }
+
+    /// `Object.clone`, if that needs no safepoint and does not throw.
+    #[inline]
+    pub fn try_clone(&self, original: ObjRef) -> Option<ObjRef> {
+        let hub = Some(original.hub()).filter(|hub| !hub.is_array() && hub.is_subtype_of(vm().known().cloneable))?;
+        let copy = self.try_new_instance(hub)?;
+        copy.copy_contents(original);
+        super::freeze();
+        Some(copy)
     }
 
     /// `System.arraycopy`.

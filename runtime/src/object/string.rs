@@ -73,24 +73,33 @@ impl Thread {
         let wanted = contents(string.get());
         let hash = FxBuildHasher.hash_one(wanted);
         let mut table = vm().strings.0.lock();
-        let matches = |(_, cell): &(u64, Weak)| cell.slot().get().is_some_and(|other| contents(other) == wanted);
+        let matches = |entry: &_| is_entry_for(entry, wanted);
         let entry = table.entry(hash, matches, |&(hash, _)| hash).or_insert_with(|| (hash, Weak::new(string)));
         entry.get().1.get(self).expect("the entry was just matched or made")
     }
 
     pub fn intern_text(&self, text: &str) -> Result<Local> {
-        self.new_string(text).map(|string| self.intern(string))
+        let known = text.is_ascii().then(|| vm().strings.find((text.as_bytes(), false))).flatten();
+        known.map_or_else(|| self.new_string(text).map(|string| self.intern(string)), |string| Ok(self.root(string)))
     }
 }
 
 #[derive(Default)]
 pub(crate) struct StringTable(Mutex<HashTable<(u64, Weak)>>);
 
+fn is_entry_for((_, cell): &(u64, Weak), wanted: (&[u8], bool)) -> bool {
+    cell.slot().get().is_some_and(|string| contents(string) == wanted)
+}
+
 impl StringTable {
+    fn find(&self, wanted: (&[u8], bool)) -> Option<ObjRef> {
+        let table = self.0.lock();
+        table.find(FxBuildHasher.hash_one(wanted), |entry| is_entry_for(entry, wanted))?.1.slot().get()
+    }
+
     /// Whether this very string is interned.
     pub(super) fn holds(&self, string: ObjRef) -> bool {
-        let hash = FxBuildHasher.hash_one(contents(string));
-        self.0.lock().find(hash, |(_, cell)| cell.slot().get() == Some(string)).is_some()
+        self.find(contents(string)) == Some(string)
     }
 
     /// Forgets the strings that a collection has found dead.

@@ -8,15 +8,19 @@
 //!
 //! A thin word that has an owner is written only by that owner, or by a thread that has stopped it, so the owner needs
 //! no atomic instruction. A *reserved* word keeps its owner at count 0, which makes taking the lock again free too.
+//! The same bit with no owner marks an unlocked object that threads have shared, and that is not to be reserved again.
 
 const TAG: u32 = 0b11;
 const HASHED: u32 = 0b01;
 const INFLATED: u32 = 0b10;
 pub const RESERVED: u32 = 0b100;
+pub const SHARED: u32 = RESERVED;
 /// A count of one.
 pub const ONCE: u32 = 0b1000;
 const OWNER_SHIFT: u32 = 16;
 const COUNT: u32 = (1 << OWNER_SHIFT) - ONCE;
+/// The bits in which a word equals its owner's reservation, up to half of the greatest count.
+pub const RESERVATION_BITS: u32 = !(COUNT >> 1 & COUNT);
 
 pub const MAX_OWNER: u32 = u32::MAX >> OWNER_SHIFT;
 pub(super) const MAX_COUNT: u32 = COUNT / ONCE;
@@ -35,7 +39,7 @@ pub(super) fn decode(word: u32) -> Lock {
     match word & TAG {
         HASHED => Lock::Hashed(word >> HASH_SHIFT),
         INFLATED => Lock::Inflated(word & !TAG),
-        _ if word == 0 => Lock::Free,
+        _ if word & !SHARED == 0 => Lock::Free,
         _ => Lock::Thin { owner: owner(word), count: (word & COUNT) / ONCE },
     }
 }

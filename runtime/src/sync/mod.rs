@@ -2,23 +2,28 @@
 
 pub mod lock_word;
 mod monitor;
+mod revocations;
 
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::time::Duration;
 
-use lock_word::{Lock, ONCE, RESERVED};
+use lock_word::{Lock, ONCE, RESERVED, SHARED};
 use monitor::Monitor;
 pub(crate) use monitor::Monitors;
+pub(crate) use revocations::Revocations;
 
 use crate::memory::Meta;
 use crate::object::ObjRef;
 use crate::primitives::{spin_loop, spins};
 use crate::{Exception, Local, Result, Thread, Thrown, vm};
 
-/// How long to wait for another thread's thin lock before stopping that thread to inflate it.
-const SPINS: u32 = spins(400);
-/// After this many reservations have been taken back, a class's objects are no longer reserved.
-const MAX_REVOCATIONS: u32 = 4;
+/// How often to look at a lock that another thread holds, before inflating it or going to sleep.
+const LOOKS: u32 = spins(12);
+
+/// Each look at a lock takes its cache line from the owner, so the pauses between looks double, up to some microseconds.
+fn back_off(looks: u32) {
+    (0..spins(2 << looks.min(6))).for_each(|_| spin_loop());
+}
 
 fn replace(object: ObjRef, old: u32, new: u32) -> bool {
     object.lock_word().compare_exchange(old, new, AcqRel, Relaxed).is_ok()
@@ -40,6 +45,16 @@ impl ObjRef {
             Lock::Free | Lock::Thin { .. } => 0,
         };
         (hash != 0).then_some(hash as i32)
+    }
+
+    /// As [`identity_hash`](Self::identity_hash), after giving one to an object whose lock word is free.
+    #[inline]
+    fn offer_hash(self, fresh: impl FnOnce() -> u32) -> Option<i32> {
+        let word = self.lock_word().load(Relaxed);
+        if lock_word::decode(word) == Lock::Free {
+            replace(self, word, lock_word::unlocked(fresh()));
+        }
+        self.identity_hash()
     }
 
     #[inline]
@@ -70,7 +85,8 @@ impl Thread {
                 true
             }
             Lock::Free => {
-                replace(object, 0, (self.reservation.get() & !RESERVED) | ONCE | object.hub().lock_bias.load(Relaxed))
+                let bias = object.hub().lock_bias.load(Relaxed) & !word;
+                replace(object, word, (self.reservation.get() & !RESERVED) | ONCE | bias)
             }
             Lock::Inflated(monitor) => monitor_at(monitor).try_enter(self),
             Lock::Thin { .. } | Lock::Hashed(_) => false,
@@ -83,7 +99,9 @@ impl Thread {
         let word = object.lock_word().load(Acquire);
         match lock_word::decode(word) {
             Lock::Thin { owner, count } if owner == self.id() && count > 0 => {
-                object.lock_word().store(if count == 1 && word & RESERVED == 0 { 0 } else { word - ONCE }, Release);
+                object
+                    .lock_word()
+                    .store(if count == 1 && word & RESERVED == 0 { SHARED } else { word - ONCE }, Release);
                 true
             }
             Lock::Inflated(monitor) => monitor_at(monitor).exit(self),
@@ -92,15 +110,15 @@ impl Thread {
     }
 
     pub fn monitor_enter(&self, object: Local) {
-        let mut spun = 0;
+        let mut looks = 0;
         while !self.try_lock(object.get()) {
             let word = object.get().lock_word().load(Acquire);
             match lock_word::decode(word) {
                 Lock::Free => {}
                 Lock::Thin { count: 0, owner } if owner != self.id() => self.revoke(object, owner, false),
-                Lock::Thin { .. } if word & RESERVED == 0 && spun < SPINS => {
-                    spun += 1;
-                    spin_loop();
+                Lock::Thin { .. } if word & RESERVED == 0 && looks < LOOKS => {
+                    back_off(looks);
+                    looks += 1;
                 }
                 _ => return self.awaiting(object, |monitor| monitor.enter(self)),
             }
@@ -145,28 +163,37 @@ impl Thread {
     }
 
     pub fn notify(&self, object: Local, all: bool) -> Result<()> {
-        if !self.holds_lock(object) {
-            return Err(self.not_owner());
-        }
-        if let Lock::Inflated(monitor) = lock_word::decode(object.get().lock_word().load(Acquire)) {
+        if self.try_notify(object.get(), all) { Ok(()) } else { Err(self.not_owner()) }
+    }
+
+    /// Returns false if this thread does not hold the lock. Reaches no safepoint.
+    #[inline]
+    pub fn try_notify(&self, object: ObjRef, all: bool) -> bool {
+        let is_owner = object.lock_owner() == Some(self.id());
+        if is_owner && let Lock::Inflated(monitor) = lock_word::decode(object.lock_word().load(Acquire)) {
             monitor_at(monitor).notify(all);
         }
-        Ok(())
+        is_owner
     }
 
     pub fn identity_hash(&self, object: Local) -> i32 {
         self.identity_hash_or(object, || self.next_hash())
     }
 
+    /// The object's identity hash, unless giving it one needs a safepoint.
+    #[inline]
+    pub fn try_identity_hash(&self, object: ObjRef) -> Option<i32> {
+        object.offer_hash(|| self.next_hash())
+    }
+
     /// The object's identity hash, which is taken from `fresh` if it has none yet.
     pub(crate) fn identity_hash_or(&self, object: Local, fresh: impl Fn() -> u32) -> i32 {
         loop {
-            if let Some(hash) = object.get().identity_hash() {
+            if let Some(hash) = object.get().offer_hash(&fresh) {
                 return hash;
             }
-            let word = object.get().lock_word().load(Acquire);
-            match lock_word::decode(word) {
-                Lock::Free => _ = replace(object.get(), word, lock_word::unlocked(fresh())),
+            match lock_word::decode(object.get().lock_word().load(Acquire)) {
+                Lock::Free => {}
                 Lock::Thin { count: 0, owner } => self.revoke(object, owner, false),
                 _ => _ = self.inflate(object).hash.compare_exchange(0, fresh(), Relaxed, Relaxed),
             }
@@ -208,7 +235,7 @@ impl Thread {
             let word = object.get().lock_word().load(Acquire);
             match lock_word::decode(word) {
                 Lock::Thin { owner, .. } if owner != expected_owner => {}
-                Lock::Thin { count: 0, .. } if !inflate => _ = replace(object.get(), word, 0),
+                Lock::Thin { count: 0, .. } if !inflate => _ = replace(object.get(), word, SHARED),
                 Lock::Thin { owner, count } => _ = vm().monitors.inflate(object, word, owner, count, 0),
                 _ => {}
             }
@@ -216,7 +243,7 @@ impl Thread {
         if expected_owner == self.id() {
             return take();
         }
-        if object.class().revocations.fetch_add(1, Relaxed) >= MAX_REVOCATIONS {
+        if !object.class().revocations.admit() {
             object.get().hub().lock_bias.store(0, Relaxed);
         }
         self.handshake(expected_owner, |_| take());

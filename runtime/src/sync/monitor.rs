@@ -5,14 +5,12 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use super::lock_word;
+use super::{LOOKS, back_off, lock_word};
 use crate::host::Activity;
 use crate::memory::{Meta, MetaBox};
-use crate::primitives::{AtomicU32, BareLock, Mutex, spin_loop, spins};
+use crate::primitives::{AtomicU32, BareLock, Mutex};
 use crate::thread::{Signal, Signals};
 use crate::{Global, Local, Thread, vm};
-
-const SPINS: u32 = spins(200);
 
 pub(super) struct Monitor {
     mutex: BareLock,
@@ -54,7 +52,10 @@ impl Monitors {
         self.0.lock().retain(|monitor| {
             let busy = monitor.mutex.is_locked() || monitor.users.load(Relaxed) > 0;
             if let Some(object) = monitor.object.slot().get().filter(|_| !busy) {
-                object.lock_word().store(lock_word::unlocked(monitor.hash.load(Relaxed)), Relaxed);
+                let hash = monitor.hash.load(Relaxed);
+                object
+                    .lock_word()
+                    .store(if hash == 0 { lock_word::SHARED } else { lock_word::unlocked(hash) }, Relaxed);
             }
             busy
         });
@@ -88,11 +89,11 @@ impl Monitor {
     }
 
     pub fn enter(&self, thread: &Thread) {
-        for _ in 0..SPINS {
+        for looks in 0..LOOKS {
+            back_off(looks);
             if self.try_enter(thread) {
                 return;
             }
-            spin_loop();
         }
         self.users.fetch_add(1, Relaxed);
         self.block_until_taken(thread, 1);
@@ -144,6 +145,10 @@ impl Monitor {
     }
 
     pub fn notify(&self, all: bool) {
+        // A waiter has counted itself before it released the lock that the caller now holds.
+        if self.users.load(Relaxed) == 0 {
+            return;
+        }
         let mut waiters = self.waiters.lock();
         let count = if all { waiters.len() } else { waiters.len().min(1) };
         waiters.drain(..count).for_each(|waiter| waiter.raise(Signal::Notified));

@@ -1,10 +1,17 @@
 //! How a thread waits to be woken: parking, sleeping, and the waiting half of `Object.wait`.
 
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicI8, AtomicU8};
 use std::time::{Duration, Instant};
 
 use crate::host::Activity;
-use crate::primitives::{Condvar, Mutex};
+use crate::primitives::{Condvar, Mutex, spin_loop, spins};
 use crate::{Exception, Result, Thread, vm};
+
+/// About as long as the system takes to put a thread to sleep and wake it.
+const SPINS: u32 = spins(300);
+/// A thread stops spinning after this many failures in a row, and tries again after as many waits.
+const MAX_CREDIT: i8 = 8;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Signal {
@@ -19,16 +26,37 @@ pub(crate) enum Signal {
 pub struct Signals {
     raised: Mutex<u8>,
     changed: Condvar,
+    /// A copy of `raised` to spin on. It only saves time, so it needs no order.
+    glimpse: AtomicU8,
+    /// Whether spinning has paid lately. Only the waiting thread uses it.
+    credit: AtomicI8,
 }
 
 impl Signals {
     pub(crate) fn raise(&self, signal: Signal) {
-        *self.raised.lock() |= signal as u8;
+        self.update(&mut self.raised.lock(), |raised| raised | signal as u8);
         self.changed.notify_one();
     }
 
     pub(crate) fn clear(&self, signal: Signal) {
-        *self.raised.lock() &= !(signal as u8);
+        self.update(&mut self.raised.lock(), |raised| raised & !(signal as u8));
+    }
+
+    fn update(&self, raised: &mut u8, change: impl FnOnce(u8) -> u8) {
+        *raised = change(*raised);
+        self.glimpse.store(*raised, Relaxed);
+    }
+
+    /// Waits briefly for one of the signals in `mask` without sleeping, where that has been worth it.
+    fn spin_for(&self, mask: u8) {
+        let has_come = || self.glimpse.load(Relaxed) & mask != 0;
+        let credit = match self.credit.load(Relaxed) {
+            credit @ ..0 => credit + 1,
+            credit if (0..SPINS).inspect(|_| spin_loop()).any(|_| has_come()) => MAX_CREDIT.min(credit + 1),
+            0 => -MAX_CREDIT,
+            credit => credit - 1,
+        };
+        self.credit.store(credit, Relaxed);
     }
 
     pub fn unpark(&self) {
@@ -43,6 +71,9 @@ impl Signals {
 
     /// Waits for one of the signals in `mask`, and takes those raised; 0 means that the deadline passed.
     fn take(&self, mask: u8, deadline: Option<Instant>) -> u8 {
+        if deadline.is_none() {
+            self.spin_for(mask);
+        }
         let mut raised = self.raised.lock();
         let quiet = |raised: &mut u8| *raised & mask == 0;
         match deadline {
@@ -50,7 +81,7 @@ impl Signals {
             None => self.changed.wait_while(&mut raised, quiet),
         }
         let taken = *raised & mask;
-        *raised &= !mask;
+        self.update(&mut raised, |raised| raised & !mask);
         taken
     }
 }

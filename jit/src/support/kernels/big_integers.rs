@@ -60,18 +60,59 @@ fn combined(
     Ok((result, unsafe { combine(view_mut(result.raw()), view(long.raw()), view(short.raw()), step) }))
 }
 
-fn multiply(product: &mut [i32], x: &[i32], y: &[i32]) {
+/// Adds `factor` times `other` to the start of `sum`, and gives the carry.
+#[inline]
+fn add_multiple(sum: &mut [u64], other: &[u64], factor: u64) -> u64 {
+    let mut carry = 0;
+    for (out, &limb) in sum.iter_mut().zip(other) {
+        (*out, carry) = factor.carrying_mul_add(limb, *out, carry);
+    }
+    carry
+}
+
+fn multiply(x: &[i32], y: &[i32]) -> Vec<u64> {
     let (x, y) = (limbs(x), limbs(y));
     let mut sum = vec![0u64; x.len() + y.len()];
     for (row, &factor) in x.iter().enumerate() {
-        let mut carry = 0;
-        for (out, &other) in sum[row..].iter_mut().zip(&y) {
-            (*out, carry) = factor.carrying_mul_add(other, *out, carry);
-        }
-        sum[row + y.len()] = carry;
+        sum[row + y.len()] = add_multiple(&mut sum[row..], &y, factor);
     }
-    let low_first = sum.into_iter().flat_map(|limb| digits(limb).into_iter().rev());
-    product.iter_mut().rev().zip(low_first).for_each(|(out, digit)| *out = digit);
+    sum
+}
+
+fn write_limbs(magnitude: &mut [i32], limbs: &[u64]) {
+    let low_first = limbs.iter().flat_map(|&limb| digits(limb).into_iter().rev());
+    magnitude.iter_mut().rev().zip(low_first).for_each(|(out, digit)| *out = digit);
+}
+
+/// Montgomery's reduction: divides `value`, modulo `modulus`, by the radix to the number of the modulus's limbs.
+/// `inverse` is that of the modulus's negation, modulo the radix.
+fn reduce<'a>(value: &'a mut [u64], modulus: &[u64], inverse: u64) -> &'a [u64] {
+    let (length, mut overflows) = (modulus.len(), false);
+    for row in 0..length {
+        let factor = value[row].wrapping_mul(inverse);
+        let carry = add_multiple(&mut value[row..], modulus, factor);
+        (value[row + length], overflows) = value[row + length].carrying_add(carry, overflows);
+    }
+    let result = &mut value[length..];
+    while overflows || result.iter().rev().ge(modulus.iter().rev()) {
+        let mut borrow = false;
+        for (out, &limb) in result.iter_mut().zip(modulus) {
+            (*out, borrow) = out.borrowing_sub(limb, borrow);
+        }
+        overflows &= !borrow;
+    }
+    result
+}
+
+/// Each number is the first `length` digits of its array, which is an even count. `product` may be any of the others.
+unsafe fn montgomery_product([x, y, modulus, product]: [ObjRef; 4], length: i32, inverse: u64) -> ObjRef {
+    // SAFETY: callers are leaves, which reach no safepoint, and the reading is over before the writing starts.
+    unsafe {
+        let number = |array| &view::<i32>(array)[..length as usize];
+        let (mut value, modulus) = (multiply(number(x), number(y)), limbs(number(modulus)));
+        write_limbs(&mut view_mut(product)[..length as usize], reduce(&mut value, &modulus, inverse));
+    }
+    product
 }
 
 declare_routines! {
@@ -92,7 +133,15 @@ declare_routines! {
 leaves! {
     /// Fills `product`, which is new and exactly long enough.
     fn multiply_into(x: ObjRef, x_length: i32, y: ObjRef, y_length: i32, product: ObjRef) {
-        multiply(view_mut(product), &view(x)[..x_length as usize], &view(y)[..y_length as usize]);
+        write_limbs(view_mut(product), &multiply(&view(x)[..x_length as usize], &view(y)[..y_length as usize]));
+    }
+
+    fn montgomery_multiply(x: ObjRef, y: ObjRef, modulus: ObjRef, length: i32, inverse: u64, product: ObjRef) -> ObjRef {
+        montgomery_product([x, y, modulus, product], length, inverse)
+    }
+
+    fn montgomery_square(x: ObjRef, modulus: ObjRef, length: i32, inverse: u64, product: ObjRef) -> ObjRef {
+        montgomery_product([x, x, modulus, product], length, inverse)
     }
 
     /// Adds `factor` times the first `length` digits of `input` to `output`, `offset` digits up, and gives the carry.

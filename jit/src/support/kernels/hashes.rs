@@ -1,4 +1,4 @@
-//! Message digests, and the polynomial hash of strings and arrays.
+//! Checksums, message digests, and the polynomial hash of strings and arrays.
 
 use cortado_runtime::object::{ObjRef, Primitive};
 
@@ -47,7 +47,26 @@ unsafe fn compress<Word: Primitive, const WORDS: usize, const BYTES: usize>(
     function(state.try_into().expect("the state has its size"), input[offset as usize..][..BYTES].as_chunks().0);
 }
 
+/// `CRC32C` keeps its sum inverted.
+fn extend_crc32c(sum: u32, input: &[u8]) -> u32 {
+    !crc32c::crc32c_append(!sum, input)
+}
+
 leaves! {
+    fn crc32_of_byte(sum: u32, byte: i32) -> u32 {
+        let mut hasher = crc32fast::Hasher::new_with_initial(sum);
+        hasher.update(&[byte as u8]);
+        hasher.finalize()
+    }
+
+    fn crc32c_of_array(sum: u32, input: ObjRef, start: i32, end: i32) -> u32 {
+        extend_crc32c(sum, &view(input)[start as usize..end as usize])
+    }
+
+    fn crc32c_of_memory(sum: u32, address: *const u8, start: i32, end: i32) -> u32 {
+        extend_crc32c(sum, &std::slice::from_raw_parts(address, end as usize)[start as usize..])
+    }
+
     fn latin1(text: ObjRef) -> i32 {
         polynomial(0, view::<u8>(text))
     }

@@ -1,24 +1,27 @@
-//! Hot spots of the class library, written over slices so that they use the processor's widest operations.
+//! Hot spots of the class library, written over slices so that they use the processor's widest operations, and its
+//! shortest native methods.
 //!
 //! Most stand for a private method whose callers have checked the arguments. Indexing checks them again, so a wrong
 //! assumption stops the VM and corrupts nothing.
 
 pub mod arrays;
 pub mod big_integers;
+mod coding;
 mod hashes;
+pub mod natives;
 mod text;
 
 use cortado_runtime::object::{ObjRef, Primitive};
-use cortado_ssa::{Routine, Storage};
+use cortado_ssa::{Routine, Storage, Writes};
 
 use super::routines;
 
 #[derive(Clone, Copy)]
 pub enum Kernel {
-    /// A leaf that does all that the method does, and writes at most one sort of array.
-    Whole(&'static Routine, Option<Storage>),
-    /// A leaf for a `void` method. It gives 0, having done nothing, where the method has to throw.
-    Partial(&'static Routine, Storage),
+    /// A leaf that does all that the method does.
+    Whole(&'static Routine, Writes),
+    /// A leaf for the common case. It gives the method's result, or 1 for `void`. If it gives 0, the method is called.
+    Partial(&'static Routine, Writes),
     /// A leaf for a digest's `implCompress0`. It takes the receiver's `state` in place of the receiver.
     Digest(&'static Routine),
     /// A routine that returns a new array.
@@ -27,39 +30,72 @@ pub enum Kernel {
 
 pub fn find(class: &str, name: &str, descriptor: &str) -> Option<Kernel> {
     use Kernel::{Allocating, Digest, Partial, Whole};
+    use Writes::{Anything, Nothing};
+    let [bytes, chars, ints, longs, doubles] =
+        [Storage::Byte, Storage::Char, Storage::Int, Storage::Long, Storage::Double].map(Writes::elements);
     Some(match (class, name, descriptor) {
-        ("java/lang/StringLatin1" | "java/lang/StringUTF16", "equals", "([B[B)Z") => Whole(&text::bytes_equal, None),
-        ("java/lang/StringLatin1", "compareTo", "([B[B)I") => Whole(&text::compare_latin1, None),
-        ("java/lang/StringLatin1", "indexOfChar", "([BIII)I") => Whole(&text::index_of_byte, None),
-        ("java/lang/StringLatin1", "indexOf", "([BI[BII)I") => Whole(&text::index_of_bytes, None),
-        ("java/lang/StringLatin1", "inflate", "([BI[CII)V") => Partial(&text::inflate, Storage::Char),
-        ("java/lang/StringCoding", "hasNegatives", "([BII)Z") => Whole(&text::has_negatives, None),
+        ("java/lang/Object", "hashCode", _) | ("java/lang/System", "identityHashCode", _) => {
+            Partial(&natives::try_hash, Nothing)
+        }
+        ("java/lang/Object", "clone", _) => Partial(&natives::try_clone, Nothing),
+        ("java/lang/Object", "notify", _) => Partial(&natives::try_notify, Nothing),
+        ("java/lang/Object", "notifyAll", _) => Partial(&natives::try_notify_all, Nothing),
+        ("java/lang/System", "nanoTime", _) => Whole(&natives::nano_time, Anything),
+        ("java/lang/System", "currentTimeMillis", _) => Whole(&natives::current_millis, Anything),
+        ("java/lang/Thread", "onSpinWait", _) => Whole(&natives::spin_wait, Anything),
+        ("java/lang/Class", "getSuperclass", _) => Partial(&natives::try_superclass, Nothing),
+        ("java/lang/reflect/Array", "newArray", _) => Partial(&natives::try_new_array_of, Nothing),
+        ("java/lang/reflect/Array", "getLength", _) => Partial(&natives::try_array_length, Nothing),
+        ("jdk/internal/reflect/Reflection", "getClassAccessFlags", _) => Partial(&natives::try_access_flags, Nothing),
+        ("jdk/internal/misc/Unsafe", "copyMemory0", _) => Whole(&natives::copy_memory, Anything),
+        ("jdk/internal/misc/Unsafe", "setMemory0", _) => Whole(&natives::set_memory, Anything),
 
-        ("jdk/internal/util/ArraysSupport", "vectorizedMismatch", _) => Whole(&arrays::mismatch, None),
-        ("java/util/Arrays", "fill", "([ZZ)V" | "([BB)V") => Partial(&arrays::fill_bytes, Storage::Byte),
-        ("java/util/Arrays", "fill", "([CC)V") => Partial(&arrays::fill_chars, Storage::Char),
-        ("java/util/Arrays", "fill", "([II)V") => Partial(&arrays::fill_ints, Storage::Int),
-        ("java/util/Arrays", "fill", "([JJ)V") => Partial(&arrays::fill_longs, Storage::Long),
-        ("java/util/Arrays", "fill", "([DD)V") => Partial(&arrays::fill_doubles, Storage::Double),
+        ("java/lang/StringLatin1" | "java/lang/StringUTF16", "equals", "([B[B)Z") => Whole(&text::bytes_equal, Nothing),
+        ("java/lang/StringLatin1", "compareTo", "([B[B)I") => Whole(&text::compare_latin1, Nothing),
+        ("java/lang/StringLatin1", "indexOfChar", "([BIII)I") => Whole(&text::index_of_byte, Nothing),
+        ("java/lang/StringLatin1", "indexOf", "([BI[BII)I") => Whole(&text::index_of_bytes, Nothing),
 
-        ("java/lang/StringLatin1", "hashCode", "([B)I") => Whole(&hashes::latin1, None),
-        ("java/util/Arrays", "hashCode", "([B)I") => Whole(&hashes::bytes, None),
-        ("java/util/Arrays", "hashCode", "([C)I") => Whole(&hashes::chars, None),
-        ("java/util/Arrays", "hashCode", "([I)I") => Whole(&hashes::ints, None),
+        ("java/lang/StringLatin1", "inflate", "([BI[CII)V") => Partial(&coding::inflate, chars),
+        ("java/lang/StringLatin1", "inflate", "([BI[BII)V") => Partial(&coding::inflate, bytes),
+        ("java/lang/StringUTF16", "getChars", "([BII[CI)V") => Partial(&coding::copy_utf16, chars),
+        ("java/lang/StringUTF16", "compress", "([CI[BII)I" | "([BI[BII)I") => Partial(&coding::compress, bytes),
+        ("java/lang/StringCoding" | "sun/nio/cs/ISO_8859_1$Encoder", "implEncodeISOArray", _) => {
+            Partial(&coding::encode_latin1, bytes)
+        }
+        ("java/lang/StringCoding", "implEncodeAsciiArray", _) => Partial(&coding::encode_ascii, bytes),
+        ("java/lang/StringCoding", "countPositives", "([BII)I") => Whole(&coding::count_positives, Nothing),
+        ("java/lang/StringCoding", "hasNegatives", "([BII)Z") => Whole(&coding::has_negatives, Nothing),
+        ("java/util/Base64$Encoder", "encodeBlock", "([BII[BIZ)V") => Partial(&coding::encode_base64, bytes),
+        ("java/util/Base64$Decoder", "decodeBlock", "([BII[BIZZ)I") => Partial(&coding::decode_base64, bytes),
+
+        ("jdk/internal/util/ArraysSupport", "vectorizedMismatch", _) => Whole(&arrays::mismatch, Nothing),
+        ("java/util/Arrays", "fill", "([ZZ)V" | "([BB)V") => Partial(&arrays::fill_bytes, bytes),
+        ("java/util/Arrays", "fill", "([CC)V") => Partial(&arrays::fill_chars, chars),
+        ("java/util/Arrays", "fill", "([II)V") => Partial(&arrays::fill_ints, ints),
+        ("java/util/Arrays", "fill", "([JJ)V") => Partial(&arrays::fill_longs, longs),
+        ("java/util/Arrays", "fill", "([DD)V") => Partial(&arrays::fill_doubles, doubles),
+
+        ("java/lang/StringLatin1", "hashCode", "([B)I") => Whole(&hashes::latin1, Nothing),
+        ("java/util/Arrays", "hashCode", "([B)I") => Whole(&hashes::bytes, Nothing),
+        ("java/util/Arrays", "hashCode", "([C)I") => Whole(&hashes::chars, Nothing),
+        ("java/util/Arrays", "hashCode", "([I)I") => Whole(&hashes::ints, Nothing),
+        ("java/util/zip/CRC32", "update", "(II)I") => Whole(&hashes::crc32_of_byte, Nothing),
+        ("java/util/zip/CRC32C", "updateBytes", _) => Whole(&hashes::crc32c_of_array, Nothing),
+        ("java/util/zip/CRC32C", "updateDirectByteBuffer", _) => Whole(&hashes::crc32c_of_memory, Nothing),
         ("sun/security/provider/MD5", "implCompress0", "([BI)V") => Digest(&hashes::md5),
         ("sun/security/provider/SHA", "implCompress0", "([BI)V") => Digest(&hashes::sha1),
         ("sun/security/provider/SHA2", "implCompress0", "([BI)V") => Digest(&hashes::sha256),
         ("sun/security/provider/SHA5", "implCompress0", "([BI)V") => Digest(&hashes::sha512),
 
-        ("java/lang/Math", "fma", "(DDD)D") => Whole(&routines::fused_multiply_add, None),
-        ("java/lang/Math", "fma", "(FFF)F") => Whole(&routines::fused_multiply_add_floats, None),
+        ("java/lang/Math", "fma", "(DDD)D") => Whole(&routines::fused_multiply_add, Nothing),
+        ("java/lang/Math", "fma", "(FFF)F") => Whole(&routines::fused_multiply_add_floats, Nothing),
 
         ("java/math/BigInteger", "add", "([I[I)[I") => Allocating(&big_integers::add_magnitudes),
         ("java/math/BigInteger", "subtract", "([I[I)[I") => Allocating(&big_integers::subtract_magnitudes),
-        ("java/math/BigInteger", "implMulAdd", "([I[IIII)I") => Whole(&big_integers::multiply_add, Some(Storage::Int)),
-        ("java/math/BigInteger", "shiftLeftImplWorker", "([I[IIII)V") => {
-            Whole(&big_integers::shift_left, Some(Storage::Int))
-        }
+        ("java/math/BigInteger", "implMulAdd", "([I[IIII)I") => Whole(&big_integers::multiply_add, ints),
+        ("java/math/BigInteger", "shiftLeftImplWorker", "([I[IIII)V") => Whole(&big_integers::shift_left, ints),
+        ("java/math/BigInteger", "implMontgomeryMultiply", _) => Whole(&big_integers::montgomery_multiply, ints),
+        ("java/math/BigInteger", "implMontgomerySquare", _) => Whole(&big_integers::montgomery_square, ints),
         _ => return None,
     })
 }

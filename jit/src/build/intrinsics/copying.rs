@@ -1,11 +1,11 @@
 //! `System.arraycopy`. Where the arrays' types are known, its checks are compiled, so that they can be folded away.
 
 use cortado_runtime::{ClassRef, MethodRef};
-use cortado_ssa::{BinaryOp, Condition, Kind, Op, Storage, Test, Value, Vm, Writes};
+use cortado_ssa::{BinaryOp, Condition, Kind, Op, Storage, Test, Type, Value, Vm, Writes};
 
-use super::intrinsics::writes_elements;
-use super::{Builder, Outcome, Path, Scope};
+use crate::build::{Builder, Outcome, Path, Scope};
 use crate::support::kernels::arrays;
+use crate::support::routines;
 
 /// A copy of a constant number of elements up to this is done one element at a time.
 const MAX_UNROLLED: i64 = 4;
@@ -21,7 +21,7 @@ impl Builder<'_> {
         let &[source, from, target, to, count] = args else { unreachable!("arraycopy takes five arguments") };
         let Some(storage) = self.common_storage(source, target).filter(|_| self.optimizes()) else {
             let storage = self.array_type(target).and_then(|array| array.element_storage());
-            let writes = storage.map_or(Writes::Anything, writes_elements);
+            let writes = storage.map_or(Writes::Anything, Writes::elements);
             return self.try_leaf(scope, path, method, args, &arrays::try_copy, writes);
         };
 
@@ -50,7 +50,7 @@ impl Builder<'_> {
         Vec::from_iter(copied)
     }
 
-    /// `original` is of exactly this class.
+    /// `original` is of this class or a subclass.
     pub(super) fn clone_array(
         &mut self,
         scope: &mut Scope,
@@ -58,6 +58,10 @@ impl Builder<'_> {
         class: ClassRef,
         original: Value,
     ) -> Option<Outcome> {
+        let ty = Type { non_null: true, ..self.out.type_of(original) };
+        if !ty.exact {
+            return self.call_routine(scope, path, &routines::clone_array, &[original], Kind::Ref, ty);
+        }
         let (zero, length) = (self.out.graph.int(0), self.out.add(Op::Length, &[original], Some(Kind::Int)));
         let (path, copy) = self.new_array(scope, path, class, length)?.parts();
         let copied = self.copy_elements(path, class.element_storage()?, &[original, zero, copy, zero, length]);
@@ -75,7 +79,7 @@ impl Builder<'_> {
         let count =
             self.out.graph.integer(args[4]).filter(|&count| count <= MAX_UNROLLED && storage != Storage::Boolean);
         let Some(count) = count else {
-            self.effect(&mut path, Op::Leaf(arrays::copier(storage), writes_elements(storage)), args, None);
+            self.effect(&mut path, Op::Leaf(arrays::copier(storage), Writes::elements(storage)), args, None);
             return Outcome { path, value: None };
         };
         // The ranges may overlap, so all the loads come first.

@@ -1,0 +1,56 @@
+//! `Unsafe`'s accessors and fences, which are known by the parts of their names.
+
+use cortado_classfile::descriptor;
+use cortado_runtime::MethodRef;
+use cortado_ssa::{Atomic, Condition, Op, Storage, Test, Value};
+
+use crate::build::{Builder, Outcome, Path};
+
+impl Builder<'_> {
+    /// `args` are those after the receiver.
+    pub(super) fn unsafe_access(&mut self, mut path: Path, method: MethodRef, args: &[Value]) -> Result<Outcome, Path> {
+        let name = method.name();
+        if let Some(sort) = name.strip_suffix("Fence") {
+            self.effect(&mut path, Op::Fence { full: sort == "full" }, &[], None);
+            return Ok(Outcome { path, value: None });
+        }
+        let descriptor = method.descriptor();
+        let accessed = descriptor::parameters(descriptor).nth(2).unwrap_or(descriptor::result(descriptor));
+        let Some(storage) =
+            Storage::from_descriptor(accessed).filter(|_| descriptor.starts_with("(Ljava/lang/Object;J"))
+        else {
+            return Err(path);
+        };
+        let type_name = if storage == Storage::Ref { "reference" } else { storage.name() };
+        let lower = name.to_ascii_lowercase();
+        let Some((verb, mode)) = lower.split_once(type_name) else { return Err(path) };
+
+        let (kind, is_word) = (Some(storage.kind()), matches!(storage, Storage::Int | Storage::Long | Storage::Ref));
+        let atomic = |operation| Op::AtomicRaw(storage, operation);
+        let (op, result) = match (verb, mode, args.len()) {
+            ("get", "" | "unaligned", 2) => (Op::LoadRaw { storage, is_volatile: false }, kind),
+            ("get", "volatile" | "acquire" | "opaque", 2) => (Op::LoadRaw { storage, is_volatile: true }, kind),
+            ("put", "" | "unaligned" | "opaque" | "release" | "volatile", 3) => {
+                (Op::StoreRaw { storage, is_volatile: mode == "volatile" }, None)
+            }
+            ("compareandset" | "weakcompareandset" | "compareandexchange", _, 4) if is_word => {
+                (atomic(Atomic::CompareExchange), kind)
+            }
+            ("getandadd", _, 3) if is_word => (atomic(Atomic::Add), kind),
+            ("getandset", _, 3) if is_word => (atomic(Atomic::Exchange), kind),
+            _ => return Err(path),
+        };
+        if mode == "release" {
+            self.out.add(Op::Fence { full: false }, &[], None);
+        }
+        let mut value =
+            if verb == "get" { self.out.add(op, args, result) } else { self.effect(&mut path, op, args, result) };
+        if verb.ends_with("compareandset") {
+            value = self.as_boolean(Test::Compare(storage.kind(), Condition::Eq), &[value, args[2]]);
+        } else if result.is_some() && storage == Storage::Boolean {
+            let (test, args) = self.nonzero(value);
+            value = self.as_boolean(test, &args);
+        }
+        Ok(Outcome { path, value: result.map(|_| value) })
+    }
+}
