@@ -49,24 +49,25 @@ impl Site {
 
     /// Fills in a `StackTraceElement`.
     pub fn describe(self, thread: &Thread, element: Local) -> Result<()> {
+        static FIELDS: OnceLock<([FieldRef; 4], [FieldRef; 4])> = OnceLock::new();
+        let (texts, [class_name, mirror_field, loader_name, line]) = FIELDS.get_or_init(|| {
+            let fields = |names: [&str; 4]| names.map(|name| field(element.class(), name));
+            let others = fields(["declaringClass", "declaringClassObject", "classLoaderName", "lineNumber"]);
+            (fields(["methodName", "fileName", "moduleName", "moduleVersion"]), others)
+        });
         thread.scope(|| {
-            let class = self.method.class;
+            let (class, mirror) = (self.method.class, self.method.class.mirror(thread)?);
             let version = class.module.details().and_then(|details| details.version.as_deref());
-            for (name, text) in [
-                ("methodName", Some(self.method.name())),
-                ("fileName", class.defined().file.source_file()),
-                ("moduleName", class.module.name()),
-                ("moduleVersion", version),
-            ] {
-                element.field(name).set(text.map(|text| thread.intern_text(text)).transpose()?);
+            let values = [Some(self.method.name()), class.defined().file.source_file(), class.module.name(), version];
+            for (field, text) in texts.iter().zip(values) {
+                field.of(element).set(text.map(|text| thread.intern_text(text)).transpose()?);
             }
             if let Some(loader) = class.loader.object(thread) {
-                element.field("classLoaderName").set(loader.field("name").get(thread));
+                loader_name.of(element).set(loader.field("name").get(thread));
             }
-            let mirror = class.mirror(thread)?;
-            element.field("declaringClass").set(name_of(thread, mirror)?);
-            element.field("declaringClassObject").set(mirror);
-            element.field("lineNumber").set(self.line());
+            class_name.of(element).set(name_of(thread, mirror)?);
+            mirror_field.of(element).set(mirror);
+            line.of(element).set(self.line());
             Ok(())
         })
     }

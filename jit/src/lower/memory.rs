@@ -40,7 +40,12 @@ impl Lowering<'_> {
     }
 
     /// As [`load`](Self::load), before all later accesses and after any earlier volatile store.
-    fn load_volatile(&mut self, storage: Storage, flags: MemFlagsData, (base, offset): Address) -> ir::Value {
+    pub(super) fn load_volatile(
+        &mut self,
+        storage: Storage,
+        flags: MemFlagsData,
+        (base, offset): Address,
+    ) -> ir::Value {
         if !IS_WEAKLY_ORDERED {
             return self.load(storage, flags, base, offset);
         }
@@ -92,14 +97,15 @@ impl Lowering<'_> {
         is_volatile: bool,
     ) {
         let narrowed = self.get_narrowed(storage, value);
-        if is_volatile {
-            self.store_in_order(storage, flags, (base, offset), narrowed);
-        } else {
-            self.store_plainly(storage, flags, (base, offset), narrowed);
-        }
-        // An acquiring load waits for a releasing store. A plain one has to be made to.
-        if is_volatile && !IS_WEAKLY_ORDERED {
-            self.f.ins().fence();
+        match is_volatile {
+            false => self.store_plainly(storage, flags, (base, offset), narrowed),
+            // An acquiring load waits for a releasing store.
+            true if IS_WEAKLY_ORDERED => self.store_in_order(storage, flags, (base, offset), narrowed),
+            // A plain load has to be made to, which an exchange does in half the time of a fence.
+            true => {
+                let (address, bits) = self.atomic_operands(storage, (base, offset), narrowed);
+                self.f.ins().atomic_rmw(bits_of(storage), TRUSTED, AtomicRmwOp::Xchg, address, bits);
+            }
         }
         if storage == Storage::Ref && self.graph.bits(value).is_none() && (holder.is_none() || holder != self.fresh) {
             self.mark_card((base, offset));
@@ -119,13 +125,18 @@ impl Lowering<'_> {
         if !IS_WEAKLY_ORDERED {
             return self.store_plainly(storage, flags, to, value);
         }
+        let (address, bits) = self.atomic_operands(storage, to, value);
+        self.f.ins().atomic_store(TRUSTED, bits, address);
+    }
+
+    /// An atomic instruction takes an address with no displacement, and an integer of exactly its width.
+    fn atomic_operands(&mut self, storage: Storage, to: Address, value: ir::Value) -> (ir::Value, ir::Value) {
         let bits = match (self.f.func.dfg.value_type(value), bits_of(storage)) {
             (ty, wanted) if ty == wanted => value,
             (ty, wanted) if ty.is_float() => self.f.ins().bitcast(wanted, MemFlagsData::new(), value),
             (_, wanted) => self.f.ins().ireduce(wanted, value),
         };
-        let address = self.f.ins().iadd_imm_s(to.0, i64::from(to.1));
-        self.f.ins().atomic_store(TRUSTED, bits, address);
+        (self.f.ins().iadd_imm_s(to.0, i64::from(to.1)), bits)
     }
 
     fn mark_card(&mut self, (base, offset): Address) {

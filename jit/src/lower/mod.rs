@@ -14,6 +14,7 @@ mod frame;
 mod guards;
 mod homes;
 mod layout;
+mod locks;
 mod memory;
 mod objects;
 mod roots;

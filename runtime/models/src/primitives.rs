@@ -136,36 +136,3 @@ impl Condvar {
         self.0.notify_all();
     }
 }
-
-#[derive(Default)]
-pub struct BareLock {
-    is_locked: Mutex<bool>,
-    released: Condvar,
-}
-
-impl BareLock {
-    pub fn new() -> Self {
-        Self::default()
-    }
-
-    pub fn lock(&self) {
-        let mut is_locked = self.is_locked.lock();
-        self.released.wait_while(&mut is_locked, |is_locked| *is_locked);
-        *is_locked = true;
-    }
-
-    pub fn try_lock(&self) -> bool {
-        !std::mem::replace(&mut *self.is_locked.lock(), true)
-    }
-
-    pub fn is_locked(&self) -> bool {
-        *self.is_locked.lock()
-    }
-
-    /// # Safety
-    /// As for the real one, though here a breach is only a failure.
-    pub unsafe fn unlock(&self) {
-        assert!(std::mem::take(&mut *self.is_locked.lock()), "a lock was released that nobody held");
-        self.released.notify_one();
-    }
-}

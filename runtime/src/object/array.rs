@@ -157,7 +157,8 @@ impl Thread {
     /// `Object.clone`, if that needs no safepoint and does not throw.
     #[inline]
     pub fn try_clone(&self, original: ObjRef) -> Option<ObjRef> {
-        let hub = Some(original.hub()).filter(|hub| !hub.is_array() && hub.is_subtype_of(vm().known().cloneable))?;
+        let hub = original.hub();
+        (!hub.is_array() && !hub.has_finalizer && hub.is_subtype_of(vm().known().cloneable)).then_some(())?;
         let copy = self.try_new_instance(hub)?;
         copy.copy_contents(original);
         super::freeze();

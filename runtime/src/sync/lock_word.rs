@@ -12,7 +12,7 @@
 
 const TAG: u32 = 0b11;
 const HASHED: u32 = 0b01;
-const INFLATED: u32 = 0b10;
+pub const INFLATED: u32 = 0b10;
 pub const RESERVED: u32 = 0b100;
 pub const SHARED: u32 = RESERVED;
 /// A count of one.

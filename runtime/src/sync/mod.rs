@@ -1,7 +1,7 @@
 //! Monitors (JVMS 2.11.10) and identity hashes, which share an object's [`lock_word`].
 
 pub mod lock_word;
-mod monitor;
+pub mod monitor;
 mod revocations;
 
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
