@@ -18,7 +18,7 @@ fn place(base: Option<Local>, offset: i64, storage: Storage, volatile: bool) -> 
 }
 
 /// Valid until the next safepoint.
-fn pointer(base: Option<Local>, offset: i64) -> *mut u8 {
+pub(super) fn pointer(base: Option<Local>, offset: i64) -> *mut u8 {
     place(base, offset, Storage::Byte, false).address() as *mut u8
 }
 

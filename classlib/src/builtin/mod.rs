@@ -2,6 +2,7 @@
 
 pub(crate) mod backtrace;
 mod checksum;
+mod inflater;
 mod memory;
 mod object;
 mod reference;
@@ -25,6 +26,7 @@ use crate::{diagnostics, invoke, properties, reflect};
 const TABLES: &[Table] = &[
     backtrace::NATIVES,
     checksum::NATIVES,
+    inflater::NATIVES,
     memory::NATIVES,
     object::NATIVES,
     reference::NATIVES,

@@ -1,7 +1,7 @@
 //! Calls: finding the target or targets of a call instruction.
 
 use cortado_classfile::descriptor;
-use cortado_regcode::{Call, Callee, Insn, Linker};
+use cortado_regcode::{Call, Callee, Insn, Linker, Operand};
 use cortado_runtime::link::{Dispatch, LinkedCall};
 use cortado_runtime::{FieldRef, MethodRef};
 use cortado_ssa::{Args, Kind, Null, Op, Test, Type, Value, Writes};
@@ -248,9 +248,9 @@ fn calls_again(scope: &Scope) -> bool {
     rest_of_block(scope).any(|insn| matches!(insn, Insn::Invoke(_)))
 }
 
-/// Whether the call's block ends right after it, with at most the narrowing of a `boolean` in between.
+/// Whether the call's block ends right after it, with at most a constant or the narrowing of a `boolean` in between.
 fn is_tested_at_once(scope: &Scope) -> bool {
-    let is_narrowing = |insn: &&Insn| matches!(insn, Insn::Binary { rhs: cortado_regcode::Operand::Imm(_), .. });
-    let end = rest_of_block(scope).take(2).find(|insn| !is_narrowing(insn));
+    let is_slight = |insn: &&Insn| matches!(insn, Insn::Const { .. } | Insn::Binary { rhs: Operand::Imm(_), .. });
+    let end = rest_of_block(scope).take(2).find(|insn| !is_slight(insn));
     matches!(end, Some(Insn::Branch { .. } | Insn::Return { .. }))
 }

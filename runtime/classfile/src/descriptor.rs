@@ -80,21 +80,45 @@ pub fn is_field_descriptor(text: &str) -> bool {
 }
 
 pub fn is_method_descriptor(text: &str) -> bool {
-    is_method_descriptor_with(text, is_binary_name)
+    parameter_slots_with(text, is_binary_name).is_some()
+}
+
+/// The sorts of punctuation in a name, as bits.
+mod marks {
+    pub const NOWHERE: u8 = 1;
+    pub const SLASH: u8 = 2;
+    pub const ANGLE: u8 = 4;
+
+    pub static OF_BYTE: [u8; 256] = {
+        let mut table = [0; 256];
+        [table[b'.' as usize], table[b';' as usize], table[b'[' as usize]] = [NOWHERE; 3];
+        [table[b'/' as usize], table[b'<' as usize], table[b'>' as usize]] = [SLASH, ANGLE, ANGLE];
+        table
+    };
+}
+
+/// Names are short, so a scan with no branch in it beats one that could stop early.
+fn is_name_without(text: &str, forbidden: u8) -> bool {
+    !text.is_empty() && text.bytes().fold(0, |seen, byte| seen | marks::OF_BYTE[usize::from(byte)]) & forbidden == 0
 }
 
 /// Whether the text can name a field or a local variable.
 pub fn is_unqualified_name(text: &str) -> bool {
-    !text.is_empty() && !text.bytes().any(|byte| matches!(byte, b'.' | b';' | b'[' | b'/'))
+    is_name_without(text, marks::NOWHERE | marks::SLASH)
 }
 
 pub fn is_method_name(text: &str) -> bool {
-    matches!(text, "<init>" | "<clinit>") || is_unqualified_name(text) && !text.contains(['<', '>'])
+    is_name_without(text, marks::NOWHERE | marks::SLASH | marks::ANGLE) || matches!(text, "<init>" | "<clinit>")
 }
 
 /// Whether the text is the internal name of a class or interface, such as `java/lang/String`.
 pub fn is_binary_name(text: &str) -> bool {
-    text.split('/').all(is_unqualified_name)
+    // A slash is at fault after another, or after the start.
+    let (faults, last) = text.bytes().fold((0, marks::SLASH), |(faults, previous), byte| {
+        let mark = marks::OF_BYTE[usize::from(byte)];
+        (faults | mark & (previous | marks::NOWHERE), mark)
+    });
+    faults & (marks::NOWHERE | marks::SLASH) == 0 && last != marks::SLASH
 }
 
 /// Whether a `CONSTANT_Class` may hold the text: a binary name or an array's descriptor.
@@ -103,21 +127,24 @@ pub fn is_class_name(text: &str) -> bool {
 }
 
 pub(crate) fn is_field_descriptor_with(text: &str, is_name: impl Fn(&str) -> bool) -> bool {
-    let dimensions = dimensions(text);
-    dimensions <= MAX_DIMENSIONS
-        && split_field(text).is_some_and(|(_, rest)| rest.is_empty())
-        && class_name(&text[dimensions..]).is_none_or(is_name)
+    split_field(text).is_some_and(|(field, rest)| rest.is_empty() && is_legal(field, is_name))
 }
 
-pub(crate) fn is_method_descriptor_with(text: &str, is_name: impl Fn(&str) -> bool) -> bool {
-    let Some(mut rest) = text.strip_prefix('(') else { return false };
-    while let Some((parameter, tail)) = split_field(rest) {
-        if !is_field_descriptor_with(parameter, &is_name) {
-            return false;
-        }
-        rest = tail;
+/// How many slots the parameters take, if the text is a method descriptor.
+pub(crate) fn parameter_slots_with(text: &str, is_name: impl Fn(&str) -> bool) -> Option<usize> {
+    let (mut fields, mut slots) = (Parameters { rest: text.strip_prefix('(')? }, 0);
+    for field in &mut fields {
+        slots += Kind::from_descriptor(field).filter(|_| is_legal(field, &is_name))?.slots();
     }
-    rest.strip_prefix(')').is_some_and(|result| result == "V" || is_field_descriptor_with(result, &is_name))
+    let result = fields.rest.strip_prefix(')')?;
+    (result == "V" || is_field_descriptor_with(result, &is_name)).then_some(slots)
+}
+
+/// For a field descriptor that [`split_field`] gave.
+#[inline]
+fn is_legal(field: &str, is_name: impl Fn(&str) -> bool) -> bool {
+    let dimensions = dimensions(field);
+    dimensions <= MAX_DIMENSIONS && class_name(&field[dimensions..]).is_none_or(is_name)
 }
 
 /// Splits off the field descriptor that the text starts with.
@@ -126,7 +153,7 @@ fn split_field(text: &str) -> Option<(&str, &str)> {
     let dimensions = dimensions(text);
     let element = &text[dimensions..];
     let length = match Storage::from_descriptor(element)? {
-        Storage::Ref => element.bytes().position(|byte| byte == b';')? + 1,
+        Storage::Ref => memchr::memchr(b';', element.as_bytes())? + 1,
         _ => 1,
     };
     text.split_at_checked(dimensions + length)

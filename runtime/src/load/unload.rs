@@ -89,7 +89,7 @@ impl Thread {
     pub(super) fn make_room_for_class(&self, file_size: usize, has_keeper: bool) -> Result<()> {
         let is_full = || memory::metadata_size() > METADATA.len() - METADATA.len() / 8;
         let (totals, footprint) = (&vm().loaders.totals, BASE_FOOTPRINT + FOOTPRINT_FACTOR * file_size);
-        let allowance = || totals.surviving.load(Ordering::Relaxed).max(vm().heap.used() / 4).max(MIN_ALLOWANCE);
+        let allowance = || (2 * totals.surviving.load(Ordering::Relaxed)).max(vm().heap.used() / 4).max(MIN_ALLOWANCE);
         let is_due = || totals.recent.fetch_add(footprint, Ordering::Relaxed) > allowance();
         if vm().config.unload_classes && ((has_keeper && is_due()) || is_full()) {
             totals.recent.store(0, Ordering::Relaxed);

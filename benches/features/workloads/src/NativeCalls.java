@@ -1,17 +1,17 @@
 // Stresses short calls through JNI, into the library's own zlib; size is the number of calls.
 import java.util.zip.Adler32;
-import java.util.zip.Inflater;
+import java.util.zip.Deflater;
 
 public class NativeCalls {
     public static long run(int size) {
         Adler32 adler = new Adler32();
-        Inflater inflater = new Inflater();
+        Deflater deflater = new Deflater();
         long checksum = 0;
         for (int n = 0; n < size; n++) {
             adler.update(n);
-            checksum += adler.getValue() + inflater.getAdler();
+            checksum += adler.getValue() + deflater.getAdler();
         }
-        inflater.end();
+        deflater.end();
         return checksum;
     }
 

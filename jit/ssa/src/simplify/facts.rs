@@ -284,6 +284,12 @@ impl Simplifier<'_> {
         if lhs == rhs && !matches!(kind, Kind::Float | Kind::Double) {
             return Some(condition.eval(kind, 0, 0));
         }
+        // Nothing lies beyond an infinity, not even NaN.
+        match (self.graph.bits(rhs).filter(|_| kind == Kind::Double).map(f64::from_bits), condition) {
+            (Some(f64::INFINITY), Condition::Gt) | (Some(f64::NEG_INFINITY), Condition::Lt) => return Some(false),
+            (Some(f64::INFINITY), Condition::NotGt) | (Some(f64::NEG_INFINITY), Condition::NotLt) => return Some(true),
+            _ => {}
+        }
         let is_proved = |condition: Condition| match kind {
             Kind::Int => self.order_holds(condition, lhs, rhs),
             Kind::Ref if condition == Condition::Ne && self.are_distinct(lhs, rhs) => true,

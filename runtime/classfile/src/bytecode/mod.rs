@@ -7,6 +7,7 @@ mod opcodes;
 
 use std::convert::Infallible;
 use std::fmt;
+use std::sync::LazyLock;
 
 pub use opcodes::opcode_named;
 
@@ -188,10 +189,7 @@ impl<'a> Instruction<'a> {
 
     /// Gives an instruction whose length is known even if an operand is bad, along with that fault.
     #[inline(always)]
-    pub(crate) fn decode_leniently(
-        bytecode: &'a [u8],
-        offset: u16,
-    ) -> Result<(Self, Option<DecodeError>), DecodeError> {
+    fn decode_leniently(bytecode: &'a [u8], offset: u16) -> Result<(Self, Option<DecodeError>), DecodeError> {
         let bytecode = &bytecode[..bytecode.len().min(u16::MAX.into())];
         let mut reader = Reader(bytecode.get(offset.into()..).unwrap_or_default());
         let mut opcode = reader.u8()?;
@@ -205,6 +203,23 @@ impl<'a> Instruction<'a> {
         let mut operands = opcodes::Operands { reader, offset, code_length: bytecode.len() as u16, wide, fault: None };
         let op = opcodes::decode(opcode, &mut operands)?;
         Ok((Self { offset, next: (bytecode.len() - operands.reader.0.len()) as u16, opcode, op }, operands.fault))
+    }
+
+    /// The offset just past the instruction that starts at `offset`, whether or not its operands are good.
+    #[inline]
+    pub(crate) fn skip(bytecode: &[u8], offset: u16) -> Result<u16, DecodeError> {
+        /// For each opcode, its instructions' length, or 0 if they have no one length.
+        static LENGTHS: LazyLock<[u8; 256]> = LazyLock::new(|| {
+            std::array::from_fn(|opcode| match Instruction::decode_leniently(&[opcode as u8, 0, 0, 0, 0], 0) {
+                Ok((instruction, _)) => instruction.next as u8,
+                Err(_) => 0,
+            })
+        });
+        let length = bytecode.get(usize::from(offset)).map_or(0, |&opcode| LENGTHS[usize::from(opcode)]);
+        match offset.checked_add(length.into()) {
+            Some(next) if length > 0 && usize::from(next) <= bytecode.len() => Ok(next),
+            _ => Instruction::decode_leniently(bytecode, offset).map(|(instruction, _)| instruction.next),
+        }
     }
 
     pub fn mnemonic(&self) -> &'static str {

@@ -151,7 +151,7 @@ impl<'a> Checker<'a> {
             return Ok(());
         }
         let identity = |[start, length, name, _, slot]: [u16; 5]| [start, length, name, slot];
-        let mut has_signature = HashMap::new();
+        let mut has_signature = HashMap::with_capacity(code.rows::<5>("LocalVariableTable").count());
         for variable in code.rows("LocalVariableTable").map(identity) {
             require!(has_signature.insert(variable, false).is_none(), "Duplicated LocalVariableTable entry");
         }

@@ -29,7 +29,7 @@ impl ClassFile {
     pub fn check_format(&self, release: Release) -> Result<(), FormatError> {
         release.check(self.version)?;
         let major = self.version.major;
-        let mut checker = Checker { class: self, major, names: Names::new(major) };
+        let mut checker = Checker { class: self, major, names: Names::new(major, self.pool.len()) };
         self.pool.iter().try_for_each(|(index, constant)| checker.constant(index, constant))?;
         checker.header()?;
         self.fields.iter().try_for_each(|field| checker.field(field))?;

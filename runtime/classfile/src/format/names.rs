@@ -7,10 +7,10 @@ use unicode_properties::{GeneralCategory, GeneralCategoryGroup, UnicodeGeneralCa
 
 use super::Checked;
 use crate::error::require;
-use crate::{Kind, Version, descriptor};
+use crate::{Version, descriptor};
 
 /// Text longer than this is checked once, however many entries share it.
-const LONG_TEXT: usize = 128;
+const LONG_TEXT: usize = 24;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Role {
@@ -28,8 +28,8 @@ pub(super) struct Names {
 }
 
 impl Names {
-    pub fn new(major: u16) -> Self {
-        Self { major, long_texts: HashMap::new() }
+    pub fn new(major: u16, pool_size: usize) -> Self {
+        Self { major, long_texts: HashMap::with_capacity(pool_size / 4) }
     }
 
     pub fn check(&mut self, role: Role, text: &str) -> Checked {
@@ -61,6 +61,7 @@ impl Names {
         }
         let old = self.major < Version::JAVA_5;
         let is_class = if old { is_qualified_identifier } else { descriptor::is_binary_name };
+        let mut slots = 0;
         let (legal, what) = match role {
             Role::Class if text.starts_with('[') => {
                 (descriptor::is_field_descriptor_with(text, is_class), "class name")
@@ -71,12 +72,16 @@ impl Names {
             Role::Method if old && !text.starts_with('<') => (is_identifier(text), "method name"),
             Role::Method => (descriptor::is_method_name(text), "method name"),
             Role::FieldDescriptor => (descriptor::is_field_descriptor_with(text, is_class), "field signature"),
-            Role::MethodDescriptor => (descriptor::is_method_descriptor_with(text, is_class), "method signature"),
+            Role::MethodDescriptor => {
+                let counted = descriptor::parameter_slots_with(text, is_class);
+                slots = counted.unwrap_or(0);
+                (counted.is_some(), "method signature")
+            }
         };
         require!(legal, "Illegal {what} \"{text}\"");
-        let slots =
-            if role == Role::MethodDescriptor { descriptor::parameter_kinds(text).map(Kind::slots).sum() } else { 0 };
-        self.long_texts.extend(key.map(|key| (key, slots)));
+        if let Some(key) = key {
+            self.long_texts.insert(key, slots);
+        }
         Ok(slots)
     }
 }

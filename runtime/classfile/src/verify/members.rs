@@ -1,6 +1,7 @@
 //! The instructions that use fields and methods, with the rules for constructors (JVMS 4.10.1.9) and for protected
 //! members (JVMS 4.10.1.8).
 
+use super::operands::MemberOperand;
 use super::types::Type;
 use super::{Algorithm, Hierarchy, Verified, Verifier, ensure, invalid};
 use crate::bytecode::{Dispatch, Instruction, Op};
@@ -19,66 +20,61 @@ impl<'a, H: Hierarchy> Verifier<'_, 'a, H> {
         let field = self.field_operand(index)?;
         if has_receiver {
             let receiver = self.pop_any()?;
-            self.check_field_receiver(index, field, receiver)?;
+            self.check_field_receiver(&field, receiver)?;
         }
-        Ok(self.types.field(field.descriptor))
+        Ok(field.signature.result.unwrap_or(Type::Top))
     }
 
     pub(super) fn put_field(&mut self, index: PoolIndex, has_receiver: bool) -> Verified<H> {
         let field = self.field_operand(index)?;
-        let value = self.types.field(field.descriptor);
-        self.pop(value)?;
+        self.pop(field.signature.result.unwrap_or(Type::Top))?;
         if !has_receiver {
             return Ok(());
         }
         let receiver = self.pop_any()?;
         // A constructor may set its class's own fields before it calls another constructor.
-        if receiver == Type::UninitializedThis && self.class_operand(field.class)? == self.types.current {
+        if receiver == Type::UninitializedThis && field.holder == self.types.current {
             self.budget.spend(self.class.fields.len())?;
-            if declared(self.class, field).is_some() {
+            if declared(self.class, field.names).is_some() {
                 return Ok(());
             }
         }
-        self.check_field_receiver(index, field, receiver)
+        self.check_field_receiver(&field, receiver)
     }
 
-    fn check_field_receiver(&mut self, index: PoolIndex, field: MemberRef<'a>, receiver: Type) -> Verified<H> {
-        let holder = self.class_operand(field.class)?;
+    fn check_field_receiver(&mut self, field: &MemberOperand<'a>, receiver: Type) -> Verified<H> {
+        let holder = field.holder;
         ensure!(holder.dimensions() == 0 || self.algorithm == Algorithm::Inference, "An array has no fields");
         self.expect_operand(receiver, holder)?;
-        self.check_protected(index, field, receiver)
+        self.check_protected(field, receiver)
     }
 
     pub(super) fn invoke(&mut self, dispatch: Dispatch, index: PoolIndex) -> Verified<H, Option<Type>> {
         let method = self.method_operand(dispatch, index)?;
-        let signature = self.types.signature(method.descriptor);
+        let signature = &method.signature;
         signature.parameters.iter().rev().try_for_each(|&parameter| self.pop(parameter).map(drop))?;
         if dispatch.has_receiver() {
-            let (holder, receiver) = (self.class_operand(method.class)?, self.pop_any()?);
+            let (holder, receiver) = (method.holder, self.pop_any()?);
             match dispatch {
-                Dispatch::Special if method.name == "<init>" => self.construct(index, method, receiver)?,
+                Dispatch::Special if method.names.name == "<init>" => self.construct(&method, receiver)?,
                 Dispatch::Special => self.expect_operand(receiver, self.types.current)?,
                 _ => self.expect_operand(receiver, holder)?,
             }
             // Arrays make `Object.clone` public.
-            let clones_array = holder == Type::OBJECT && receiver.dimensions() > 0 && method.name == "clone";
+            let clones_array = holder == Type::OBJECT && receiver.dimensions() > 0 && method.names.name == "clone";
             if dispatch == Dispatch::Virtual && !clones_array {
-                self.check_protected(index, method, receiver)?;
+                self.check_protected(&method, receiver)?;
             }
         }
         Ok(signature.result)
     }
 
-    fn construct(&mut self, index: PoolIndex, constructor: MemberRef<'a>, receiver: Type) -> Verified<H> {
-        let holder = self.class_operand(constructor.class)?;
+    fn construct(&mut self, constructor: &MemberOperand<'a>, receiver: Type) -> Verified<H> {
+        let (holder, name) = (constructor.holder, constructor.names.class_name);
         let made = match receiver {
             Type::UninitializedThis => {
-                let legal = holder == self.types.current || Some(constructor.class_name) == self.class.super_name();
-                ensure!(
-                    legal,
-                    "Constructor calls one of {}, which is not its class or superclass",
-                    constructor.class_name
-                );
+                let legal = holder == self.types.current || Some(name) == self.class.super_name();
+                ensure!(legal, "Constructor calls one of {name}, which is not its class or superclass");
                 self.frame.this_is_uninitialized = false;
                 self.types.current
             }
@@ -90,7 +86,7 @@ impl<'a, H: Hierarchy> Verifier<'_, 'a, H> {
                 if made != holder {
                     return Err(self.mismatch("for constructor", &self.types.describe(holder), made));
                 }
-                self.check_protected(index, constructor, made)?;
+                self.check_protected(constructor, made)?;
                 made
             }
             _ => return Err(self.bad_operand("an uninitialized object", receiver)),
@@ -105,38 +101,38 @@ impl<'a, H: Hierarchy> Verifier<'_, 'a, H> {
     }
 
     /// A protected member that is inherited from another package may be used only on instances of the current class.
-    fn check_protected(&mut self, index: PoolIndex, member: MemberRef<'a>, receiver: Type) -> Verified<H> {
+    fn check_protected(&mut self, member: &MemberOperand<'a>, receiver: Type) -> Verified<H> {
         let current = self.types.current;
-        if receiver == current || !self.is_protected_elsewhere(index, member)? {
+        if receiver == current || !self.is_protected_elsewhere(member)? {
             return Ok(());
         }
         // An interface accepts any class, but not so as to reach the protected methods of a plain `Object`.
         let plain_object = receiver == Type::OBJECT && self.algorithm == Algorithm::Checking;
         if plain_object || !self.is_assignable(receiver, current)? {
-            let place = format!("for access to protected member {}", member.name);
+            let place = format!("for access to protected member {}", member.names.name);
             return Err(self.mismatch(&place, &self.types.describe(current), receiver));
         }
         Ok(())
     }
 
-    fn is_protected_elsewhere(&mut self, index: PoolIndex, member: MemberRef<'a>) -> Verified<H, bool> {
-        if let Some(&known) = self.types.protected.get(&index) {
+    fn is_protected_elsewhere(&mut self, member: &MemberOperand<'a>) -> Verified<H, bool> {
+        if let Some(known) = member.is_protected_elsewhere.get() {
             return Ok(known);
         }
         let mut answer = false;
-        if let Some(ancestor) = self.ancestor(member.class_name) {
+        if let Some(ancestor) = self.ancestor(member.names.class_name) {
             let (hierarchy, mut cost) = (&*self.types.hierarchy, 0);
             for class in self.types.lineage(ancestor.clone()) {
                 let file = hierarchy.class_file(&class);
                 cost += file.fields.len() + file.methods.len();
-                if let Some(found) = declared(file, member) {
+                if let Some(found) = declared(file, member.names) {
                     answer = found.access.contains(AccessFlags::PROTECTED) && !hierarchy.is_in_current_package(&class);
                     break;
                 }
             }
             self.budget.spend(cost / 4)?;
         }
-        self.types.protected.insert(index, answer);
+        member.is_protected_elsewhere.set(Some(answer));
         Ok(answer)
     }
 }

@@ -173,6 +173,8 @@ struct Verifier<'v, 'a, H: Hierarchy> {
     frame: Frame,
 }
 
+const USUAL_STACK: u16 = 16;
+
 /// A fault comes with its method and offset.
 fn verify_methods<'a, H: Hierarchy>(
     class: &'a ClassFile,
@@ -184,7 +186,8 @@ fn verify_methods<'a, H: Hierarchy>(
         let Some(code) = class.code(method) else { continue };
         let (name, descriptor) = (class.member_name(method), class.member_descriptor(method));
         let signature = types.signature(descriptor);
-        let (is_constructor, result, frame) = (name == "<init>", signature.result, Frame::new(&code));
+        let (is_constructor, result, mut frame) = (name == "<init>", signature.result, Frame::new(&code));
+        frame.stack.reserve(code.max_stack.min(USUAL_STACK).into());
         let mut verifier = Verifier { class, code, types, budget, algorithm, is_constructor, result, offset: 0, frame };
         verifier.run(method, &signature).map_err(|fault| (*fault, method, verifier.offset))?;
     }

@@ -1,11 +1,14 @@
 //! The static constraints (JVMS 4.9.1): where instructions start, and what their operands may name.
 
+use std::cell::Cell;
+use std::rc::Rc;
+
 use fixedbitset::FixedBitSet;
 
-use super::types::Type;
+use super::types::{Signature, Type};
 use super::{Algorithm, Hierarchy, Verified, Verifier, ensure, invalid, misplaced};
 use crate::bytecode::{Dispatch, Instruction, Op};
-use crate::{Constant, ExceptionHandler, MemberRef, PoolIndex, Version};
+use crate::{Constant, DynamicRef, ExceptionHandler, MemberRef, PoolIndex, Version};
 
 /// The offsets at which instructions start, and the code's length.
 pub(super) struct Boundaries(FixedBitSet);
@@ -23,13 +26,31 @@ pub(super) struct Catch {
     pub caught: Type,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Sort {
+    Field,
+    Method,
+    InterfaceMethod,
+    CallSite,
+}
+
+/// A pool entry that names a member, with its types. A call site has no class of its own, and is given the current one.
+pub(super) struct MemberOperand<'a> {
+    sort: Sort,
+    pub names: MemberRef<'a>,
+    pub holder: Type,
+    pub signature: Rc<Signature>,
+    /// Whether it needs the check for protected access, once that has been looked up.
+    pub is_protected_elsewhere: Cell<Option<bool>>,
+}
+
 impl<'a, H: Hierarchy> Verifier<'_, 'a, H> {
     pub(super) fn find_boundaries(&mut self) -> Verified<H, Boundaries> {
         let length = self.code.bytecode.len();
         let mut starts = FixedBitSet::with_capacity(length + 1);
         while usize::from(self.offset) < length {
             starts.insert(self.offset.into());
-            self.offset = Instruction::decode_leniently(self.code.bytecode, self.offset).map_err(invalid)?.0.next;
+            self.offset = Instruction::skip(self.code.bytecode, self.offset).map_err(invalid)?;
         }
         starts.insert(length);
         self.offset = 0;
@@ -37,7 +58,7 @@ impl<'a, H: Hierarchy> Verifier<'_, 'a, H> {
     }
 
     /// Makes the instruction at `offset` the one that is being verified.
-    #[inline]
+    #[inline(always)]
     pub(super) fn move_to(&mut self, offset: u16) -> Verified<H, Instruction<'a>> {
         self.offset = offset;
         Instruction::decode(self.code.bytecode, offset).map_err(invalid)
@@ -129,48 +150,63 @@ impl<'a, H: Hierarchy> Verifier<'_, 'a, H> {
         loaded.ok_or_else(|| invalid(format_args!("Constant {index} cannot be loaded by this instruction")))
     }
 
-    pub(super) fn field_operand(&self, index: PoolIndex) -> Verified<H, MemberRef<'a>> {
-        match self.class.pool.get(index) {
-            Some(Constant::Field(field)) => Ok(field),
-            _ => Err(invalid(format_args!("Constant {index} is not a field"))),
-        }
+    #[inline]
+    fn member_operand(&mut self, index: PoolIndex) -> Option<Rc<MemberOperand<'a>>> {
+        self.types.members.get(index.index())?.clone().or_else(|| self.read_member(index))
     }
 
-    /// A call site has no class of its own, and is given the current one.
-    pub(super) fn method_operand(&mut self, dispatch: Dispatch, index: PoolIndex) -> Verified<H, MemberRef<'a>> {
-        use Dispatch::*;
+    fn read_member(&mut self, index: PoolIndex) -> Option<Rc<MemberOperand<'a>>> {
         let class = self.class;
-        let constant = class.pool.get(index);
-        let method = match (dispatch, constant) {
-            (Virtual | Special | Static, Some(Constant::Method(method))) => method,
-            (Special | Static, Some(Constant::InterfaceMethod(method))) if class.version.major >= Version::JAVA_8 => {
-                method
+        let (sort, names) = match class.pool.get(index)? {
+            Constant::Field(names) => (Sort::Field, names),
+            Constant::Method(names) => (Sort::Method, names),
+            Constant::InterfaceMethod(names) => (Sort::InterfaceMethod, names),
+            Constant::InvokeDynamic(DynamicRef { name, descriptor, .. }) => {
+                (Sort::CallSite, MemberRef { class: class.this_class, class_name: class.name(), name, descriptor })
             }
-            (Interface(count), Some(Constant::InterfaceMethod(method))) => {
-                let parameters = &self.types.signature(method.descriptor).parameters;
-                let slots = 1 + parameters.iter().map(|parameter| parameter.slots()).sum::<usize>();
-                ensure!(slots == count.into(), "invokeinterface counts {count} slots of arguments, not {slots}");
-                method
-            }
-            (Dynamic, Some(Constant::InvokeDynamic(site))) => MemberRef {
-                class: class.this_class,
-                class_name: class.name(),
-                name: site.name,
-                descriptor: site.descriptor,
-            },
-            _ => return Err(invalid(format_args!("Constant {index} cannot be called by this instruction"))),
+            _ => return None,
         };
-        if method.name.starts_with('<') {
-            ensure!(dispatch == Special && method.name == "<init>", "Illegal call to internal method {}", method.name);
+        let (holder, signature) = (self.class_operand(names.class).ok()?, self.types.signature(names.descriptor));
+        let member = MemberOperand { sort, names, holder, signature, is_protected_elsewhere: Cell::new(None) };
+        Some(self.types.members[index.index()].insert(Rc::new(member)).clone())
+    }
+
+    #[inline]
+    pub(super) fn field_operand(&mut self, index: PoolIndex) -> Verified<H, Rc<MemberOperand<'a>>> {
+        let field = self.member_operand(index).filter(|member| member.sort == Sort::Field);
+        field.ok_or_else(|| invalid(format_args!("Constant {index} is not a field")))
+    }
+
+    pub(super) fn method_operand(
+        &mut self,
+        dispatch: Dispatch,
+        index: PoolIndex,
+    ) -> Verified<H, Rc<MemberOperand<'a>>> {
+        use Dispatch::*;
+        let method = self.member_operand(index).filter(|member| match (dispatch, member.sort) {
+            (Virtual | Special | Static, Sort::Method) => true,
+            (Special | Static, Sort::InterfaceMethod) => self.class.version.major >= Version::JAVA_8,
+            (Interface(_), Sort::InterfaceMethod) | (Dynamic, Sort::CallSite) => true,
+            _ => false,
+        });
+        let method =
+            method.ok_or_else(|| invalid(format_args!("Constant {index} cannot be called by this instruction")))?;
+        if let Interface(count) = dispatch {
+            let slots = 1 + method.signature.parameters.iter().map(|parameter| parameter.slots()).sum::<usize>();
+            ensure!(slots == count.into(), "invokeinterface counts {count} slots of arguments, not {slots}");
+        }
+        let MemberRef { name, class_name, .. } = method.names;
+        if name.starts_with('<') {
+            ensure!(dispatch == Special && name == "<init>", "Illegal call to internal method {name}");
         } else if dispatch == Special {
-            let legal = self.is_special_target(method, matches!(constant, Some(Constant::InterfaceMethod(_))))?;
-            ensure!(legal, "invokespecial of {}, which is no superclass or direct superinterface", method.class_name);
+            let legal = self.is_special_target(&method)?;
+            ensure!(legal, "invokespecial of {class_name}, which is no superclass or direct superinterface");
         }
         Ok(method)
     }
 
-    fn is_special_target(&mut self, method: MemberRef<'a>, of_interface: bool) -> Verified<H, bool> {
-        let (name, target) = (method.class_name, self.class_operand(method.class)?);
+    fn is_special_target(&mut self, method: &MemberOperand<'a>) -> Verified<H, bool> {
+        let (name, target) = (method.names.class_name, method.holder);
         if target == self.types.current || Some(name) == self.class.super_name() {
             return Ok(true);
         }
@@ -179,6 +215,6 @@ impl<'a, H: Hierarchy> Verifier<'_, 'a, H> {
         }
         self.budget.spend(self.class.interfaces().len())?;
         Ok(self.class.interface_names().any(|direct| direct == name)
-            || self.is_assignable(self.types.current, target)? && !of_interface)
+            || self.is_assignable(self.types.current, target)? && method.sort == Sort::Method)
     }
 }

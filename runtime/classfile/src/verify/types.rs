@@ -4,7 +4,9 @@ use std::borrow::Cow;
 use std::rc::Rc;
 
 use hashbrown::HashMap;
+use smallvec::SmallVec;
 
+use super::operands::MemberOperand;
 use super::{Fault, Hierarchy, Verified};
 use crate::{ClassFile, Kind, Storage, descriptor};
 
@@ -104,7 +106,7 @@ impl Type {
 
 /// A descriptor as types. A field's has only a result.
 pub(super) struct Signature {
-    pub parameters: Vec<Type>,
+    pub parameters: SmallVec<[Type; 4]>,
     pub result: Option<Type>,
 }
 
@@ -120,8 +122,8 @@ pub(super) struct Types<'a, H: Hierarchy> {
     signatures: HashMap<usize, Rc<Signature>>,
     class_types: HashMap<usize, Type>,
     pub subclasses: HashMap<(Name, Name), bool>,
-    /// For each member reference that was looked up, whether it needs the check for protected access.
-    pub protected: HashMap<crate::PoolIndex, bool>,
+    /// By pool index, the members that instructions have named.
+    pub members: Vec<Option<Rc<MemberOperand<'a>>>>,
 }
 
 impl<'a, H: Hierarchy> Types<'a, H> {
@@ -139,7 +141,7 @@ impl<'a, H: Hierarchy> Types<'a, H> {
             signatures: HashMap::with_capacity(expected),
             class_types: HashMap::with_capacity(expected),
             subclasses: HashMap::new(),
-            protected: HashMap::new(),
+            members: vec![None; class.pool.len()],
         };
         Name::WELL_KNOWN.into_iter().for_each(|name| _ = types.name(name));
         let name = if types.hierarchy.is_hidden() { types.add(class.name()) } else { types.name(class.name()) };
