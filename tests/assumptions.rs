@@ -1,13 +1,11 @@
 //! The conformance case `jit-assumptions` shows that results stay right. This shows that it is invalidation that keeps
 //! them so.
 
-mod support;
-
 use std::fs;
 use std::path::Path;
 
+use crate::support::Program;
 use cortado_conformance::BUNDLED_CASES;
-use support::Program;
 
 #[test]
 fn each_kind_of_assumption_invalidates_code_and_its_running_frame() {

@@ -1,12 +1,10 @@
 //! `cortado bench` as its users run it. Nothing here depends on how long anything takes.
 
-mod support;
-
 use std::fs;
 
+use crate::support::Program;
 use cortado_harness::Status;
 use serde_json::Value;
-use support::Program;
 
 const SOURCE: &str = r#"
 public class Main {
@@ -31,7 +29,7 @@ public class Main {
     }
 }"#;
 
-fn bench(program: &Program, line: &str) -> support::Run {
+fn bench(program: &Program, line: &str) -> crate::support::Run {
     program.run(["bench"].into_iter().chain(line.split(' ')))
 }
 

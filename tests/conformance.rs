@@ -1,13 +1,11 @@
 //! The bundled cases and workloads, a sample of each in every mode. `make diff` runs all cases in all modes.
 
-mod support;
-
 use std::fs;
 
+use crate::support::{Run, cortado, jdk};
 use cortado_bench::Suite;
 use cortado_conformance::BUNDLED_CASES;
 use cortado_harness::Javac;
-use support::{Run, cortado, jdk};
 
 /// Runs `cortado diff` on the cases whose names start with one of `prefixes`.
 fn assert_cases_agree(prefixes: &[&str], modes: &str, options: &[&str]) {

@@ -1,12 +1,10 @@
 //! What the VM writes to stderr when it is asked for its threads, and when it crashes.
 
-mod support;
-
 use std::fs;
 use std::process::Command;
 
+use crate::support::{Program, Run};
 use cortado_harness::Status;
-use support::{Program, Run};
 
 #[test]
 fn sigquit_lists_the_threads_and_the_program_goes_on() {

@@ -1,13 +1,11 @@
 //! `cortado diff` as its users run it.
 
-mod support;
-
 use std::fs;
 use std::process::Command;
 
+use crate::support::{Program, Run};
 use cortado_harness::Status;
 use serde_json::Value;
-use support::{Program, Run};
 
 #[test]
 fn a_miscompilation_is_traced_to_its_method_and_pass() {
@@ -105,7 +103,7 @@ fn a_folder_of_cases_is_reported_in_order_and_as_junit() {
         fs::create_dir(folder.path().join(name)).unwrap();
         fs::write(folder.path().join(name).join("Main.java"), source).unwrap();
     }
-    let mut command = support::cortado();
+    let mut command = crate::support::cortado();
     command.current_dir(&folder).args([
         "diff",
         "--modes=int",

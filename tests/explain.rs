@@ -1,13 +1,11 @@
 //! `cortado explain` on the examples, each of which is slow for a reason of its own.
 
-mod support;
-
 use std::fs;
 use std::path::Path;
 
+use crate::support::Program;
 use cortado_harness::Status;
 use serde_json::Value;
-use support::Program;
 
 fn example(name: &str) -> Program {
     let file = format!("{name}.java");

@@ -1,13 +1,11 @@
 //! The VM trusts the classes of the JDK's image. That makes them a large sample of what the verifier must accept.
 
-mod support;
-
 use std::collections::HashMap;
 use std::path::Path;
 use std::process::Command;
 
+use crate::support::Run;
 use cortado_classfile::{ClassFile, Hierarchy, verify};
-use support::Run;
 
 struct Image<'a> {
     classes: &'a HashMap<String, ClassFile>,
@@ -41,7 +39,7 @@ impl<'a> Hierarchy for Image<'a> {
 
 #[test]
 fn every_class_of_the_image_verifies() {
-    let jdk = support::jdk();
+    let jdk = crate::support::jdk();
     let image = cortado_classlib::jimage::JImage::open(&jdk.runtime_image()).unwrap();
     let mut list = Command::new(jdk.home().join("bin/jimage"));
     list.arg("list").arg(jdk.runtime_image());

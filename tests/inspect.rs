@@ -1,13 +1,11 @@
 //! `cortado inspect` and `-Xlog:link`, and the transcripts in `docs/linking.md`.
 
-mod support;
-
 use std::path::Path;
 use std::process::Command;
 
+use crate::support::{Program, Run};
 use cortado_harness::Status;
 use serde_json::{Value, json};
-use support::{Program, Run};
 
 /// The contents of the fenced blocks of one language.
 fn blocks<'a>(page: &'a str, language: &'a str) -> impl Iterator<Item = &'a str> {
@@ -29,7 +27,7 @@ fn the_page_on_linking_shows_what_the_commands_print() {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("Main.java"), blocks(page, "java").next().unwrap()).unwrap();
     let programs =
-        [Path::new(env!("CARGO_BIN_EXE_cortado")).parent().unwrap().into(), support::jdk().home().join("bin")];
+        [Path::new(env!("CARGO_BIN_EXE_cortado")).parent().unwrap().into(), crate::support::jdk().home().join("bin")];
     let inherited = std::env::var_os("PATH").unwrap();
     let path = std::env::join_paths(programs.into_iter().chain(std::env::split_paths(&inherited))).unwrap();
 

@@ -1,14 +1,12 @@
 //! A VM that a program starts through `java.home` is Cortado too.
 
-mod support;
-
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use crate::support::{Program, Run, cortado, jdk};
 use cortado_classlib::jdk::Jdk;
-use support::{Program, Run, cortado, jdk};
 use tempfile::TempDir;
 
 const FORKS: &str = r#"

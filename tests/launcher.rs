@@ -1,12 +1,10 @@
 //! Starting a program in each of `java`'s ways, ending it, and refusing what cannot be started.
 
-mod support;
-
 use std::fs;
 use std::process::Command;
 
+use crate::support::{Program, Run, cortado, jdk};
 use cortado_harness::Status;
-use support::{Program, Run, cortado, jdk};
 use tempfile::TempDir;
 
 const ECHO: &str = r#"

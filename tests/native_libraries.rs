@@ -1,8 +1,6 @@
 //! The executable stands in for `libjvm.so`, and shares its process with native code.
 
-mod support;
-
-use support::{Program, cortado};
+use crate::support::{Program, cortado};
 
 #[test]
 fn every_symbol_that_the_libraries_import_is_exported() {

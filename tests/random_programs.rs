@@ -2,15 +2,13 @@
 //!
 //! `CORTADO_SEEDS=FIRST..END` chooses other programs than the quick sample.
 
-mod support;
-
 use std::env;
 use std::ops::Range;
 use std::time::Duration;
 
+use crate::support::Program;
 use cortado_conformance::{Comparison, Subject, random_programs};
 use cortado_harness::{Engine, Status};
-use support::Program;
 
 const SAMPLE: Range<u64> = 0..10;
 /// How many programs share one run of `javac` and of each VM.
@@ -39,7 +37,7 @@ fn compile(sources: &[(String, String)]) -> Program {
 #[test]
 fn every_tier_agrees_with_the_reference() {
     let vm = Engine::new("cortado", env!("CARGO_BIN_EXE_cortado")).with(COMMON_OPTIONS);
-    let reference = Engine::new("reference", support::jdk().java());
+    let reference = Engine::new("reference", crate::support::jdk().java());
     let candidates = CONFIGURATIONS.map(|options| vm.with(options.split(' ')).named(options)).into();
     let comparison = Comparison::new(reference, candidates, Duration::from_secs(600));
     let seeds = seeds();

@@ -1,14 +1,12 @@
 //! The start-up snapshot is only a cache: whatever becomes of it, a program runs as it would without.
 
-mod support;
-
 use std::fs;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
-use support::{Program, cortado};
+use crate::support::{Program, cortado};
 use tempfile::TempDir;
 
 static PROGRAM: LazyLock<Program> = LazyLock::new(|| {
@@ -247,7 +245,7 @@ fn the_surroundings_are_those_of_this_run() {
         command.current_dir(&folder).env("SHAPE", shape).env("TZ", zone).arg("-cp").arg(PROGRAM.folder());
         command.args([format!("-Dcolour={colour}"), format!("-Duser.language={language}"), "-Duser.country=".into()]);
         command.arg(format!("-XX:ActiveProcessorCount={processors}")).args(["-Xlog:class", "Main", "all"]);
-        let run = support::Run::of(command).succeeded();
+        let run = crate::support::Run::of(command).succeeded();
         let lines: Vec<&str> = run.stdout.lines().skip(2).collect();
         let folder = folder.canonicalize().unwrap().display().to_string();
         assert_eq!(

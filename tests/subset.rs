@@ -1,12 +1,10 @@
 //! Features that Cortado lacks fail with a message that names them.
 
-mod support;
-
 use std::fs;
 use std::process::Command;
 
+use crate::support::{Program, Run, jdk};
 use cortado_harness::Status;
-use support::{Program, Run, jdk};
 
 const USES: &str = r#"
 public class Main {

@@ -3,11 +3,9 @@
 //! Compilation runs in the background, so a program cannot count on having been compiled after any fixed amount of
 //! work. Instead its stderr goes to a file, and it keeps working until it reads there of the event that it needs.
 
-mod support;
-
 use std::fs::{self, File};
 
-use support::{Program, cortado};
+use crate::support::{Program, cortado};
 
 /// `Log.has(text)` says whether the VM has logged `text`, and gives up after a few minutes. `Log.mark` adds a line.
 const LOG: &str = r#"
@@ -251,7 +249,7 @@ fn a_null_check_that_keeps_failing_is_compiled_again_once() {
         &["-Xlog:jit", "-Xbatch", "-XX:CompileCommand=quiet", "-XX:CompileCommand=dontinline,Main::read"],
     );
     assert_eq!(trace.stdout, "119400 200\n");
-    let is_x86 = cfg!(target_arch = "x86_64") && support::emulated().is_none();
+    let is_x86 = cfg!(target_arch = "x86_64") && crate::support::emulated().is_none();
     trace.assert_count(&["[jit] compiled optimized Main.read"], if is_x86 { 2 } else { 1 });
 }
 
@@ -387,4 +385,28 @@ fn a_blackhole_keeps_its_argument_and_an_inline_command_overrides_size() {
     assert_eq!(final_ir("-XX:CompileCommand=quiet"), [false, true]);
     assert_eq!(final_ir("-XX:CompileCommand=blackhole,Main::consume"), [true, true]);
     assert_eq!(final_ir("-XX:CompileCommand=inline,Main::large"), [false, false]);
+}
+
+#[test]
+fn asking_what_a_reference_refers_to_keeps_nothing_alive() {
+    let source = "
+        import java.lang.ref.WeakReference;
+
+        public class Main {
+            static boolean survives(boolean collects) {
+                WeakReference<Object> weak = new WeakReference<>(new Object());
+                boolean wasCleared = weak.refersTo(null);
+                if (collects) System.gc();
+                return !wasCleared && collects && !weak.refersTo(null);
+            }
+
+            public static void main(String[] args) {
+                int survivors = 0;
+                for (int i = 0; i < 12_000; i++) survivors += survives(i % 1000 == 9) ? 1 : 0;
+                System.out.println(survivors);
+            }
+        }";
+    let run = Program::compile(source).run(["-Xbatch", "-Xlog:jit", "Main"]).succeeded();
+    assert_eq!(run.stdout, "0\n");
+    assert!(run.stderr.contains("compiled optimized Main.survives"), "{}", run.stderr);
 }

@@ -1,14 +1,12 @@
 //! What all the tools have in common.
 
-mod support;
-
 use std::io::Read;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 use std::{fs, thread};
 
+use crate::support::{Program, Run, cortado};
 use cortado_harness::Status;
-use support::{Program, Run, cortado};
 
 fn run(line: &str) -> Run {
     let mut command = cortado();

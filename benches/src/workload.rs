@@ -10,7 +10,7 @@ use include_dir::{Dir, File, include_dir};
 
 use crate::{Call, Entry, Target};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Suite {
     /// Twenty compute-heavy programs.
     Workloads,

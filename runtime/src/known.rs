@@ -48,6 +48,7 @@ pub struct Known {
     /// Thrown when there is no room left to make a new one.
     pub(crate) out_of_memory: Global,
     pub(crate) stack_overflow: Global,
+    stand_ins: [(Exception, Global); 4],
 }
 
 /// The path from a method handle to the method that it runs.
@@ -90,6 +91,13 @@ impl Known {
             handles: OnceLock::new(),
             out_of_memory: Global::empty(),
             stack_overflow: Global::empty(),
+            stand_ins: [
+                Exception::NullPointer,
+                Exception::ArrayIndexOutOfBounds,
+                Exception::ClassCast,
+                Exception::Arithmetic,
+            ]
+            .map(|exception| (exception, Global::empty())),
         };
         let known = vm().known.get_or_init(|| known);
 
@@ -100,7 +108,12 @@ impl Known {
         known.throwable_message.of(out_of_memory).set(thread.new_string("Java heap space")?);
         known.out_of_memory.set(Some(out_of_memory));
         known.stack_overflow.set(Some(spare(Exception::StackOverflow)?));
-        Ok(())
+        known.stand_ins.iter().try_for_each(|(exception, cell)| spare(*exception).map(|made| cell.set(Some(made))))
+    }
+
+    /// An instance that compiled code may throw to a handler that never looks at it.
+    pub fn stand_in(&self, wanted: Exception) -> Option<&Global> {
+        self.stand_ins.iter().find(|(exception, _)| *exception == wanted).map(|(_, cell)| cell)
     }
 
     /// The class of a primitive type, or of `void` for `None`.

@@ -41,30 +41,13 @@ enum EngineKind {
     ReferenceInt,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum SuiteName {
-    Workloads,
-    Further,
-    Features,
-}
-
-impl From<SuiteName> for Suite {
-    fn from(name: SuiteName) -> Self {
-        match name {
-            SuiteName::Workloads => Self::Workloads,
-            SuiteName::Further => Self::Further,
-            SuiteName::Features => Self::Features,
-        }
-    }
-}
-
 /// Time Cortado's interpreter, baseline compiler and full JIT beside reference JDKs
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct BenchArgs {
     /// The bundled workloads to choose from
     #[arg(long, default_value = "workloads", conflicts_with = "program")]
-    suite: SuiteName,
+    suite: Suite,
     /// Only these bundled workloads, or groups of them
     #[arg(long, value_name = "NAME,...", value_delimiter = ',', conflicts_with = "program")]
     only: Vec<String>,
@@ -115,7 +98,7 @@ impl BenchArgs {
 
         let (classes, program);
         let (targets, (runs, time)) = if self.program.is_empty() {
-            let suite = Suite::from(self.suite);
+            let suite = self.suite;
             let workloads = suite.select(&self.only)?;
             classes = tempfile::tempdir()?;
             suite.compile(&javac, classes.path())?;

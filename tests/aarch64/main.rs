@@ -4,7 +4,8 @@
 //! all but those called `every_…`.
 
 mod barriers;
-mod programs;
+mod emulated;
+#[expect(dead_code, reason = "the other tests use the rest")]
 #[path = "../support/mod.rs"]
 mod support;
 mod system;

@@ -1,8 +1,5 @@
 //! Set-up for the tests that spawn the executable: compiling Java source, and running it with a time-out.
 
-// Each test crate uses its own part of this.
-#![allow(dead_code)]
-
 use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -43,9 +43,20 @@ impl Span {
     }
 }
 
-fn stream_at<'a>(address: i64) -> &'a mut z_stream {
+#[derive(Default)]
+struct State {
+    stream: z_stream,
+    /// A stream without a header has no checksum either.
+    is_raw: bool,
+}
+
+fn state_at<'a>(address: i64) -> &'a mut State {
     // SAFETY: the library passes only what `init` gave, under a lock, and never after `end`.
-    unsafe { &mut *(address as *mut z_stream) }
+    unsafe { &mut *(address as *mut State) }
+}
+
+fn stream_at<'a>(address: i64) -> &'a mut z_stream {
+    &mut state_at(address).stream
 }
 
 fn message(stream: &z_stream) -> Option<String> {
@@ -63,16 +74,16 @@ fn inflate(thread: &Thread, inflater: Local, stream: &mut z_stream, input: Span,
     let (mut read, mut written, earlier_message) = (0, 0, stream.msg);
     let mut buffer = Vec::<u8>::with_capacity(output.length.min(PIECE));
     let status = loop {
-        let room = PIECE.min(output.length - written);
-        (stream.next_in, stream.avail_in) = (input.at(read), (input.length - read) as _);
+        let (offered, room) = (PIECE.min(input.length - read), PIECE.min(output.length - written));
+        (stream.next_in, stream.avail_in) = (input.at(read), offered as _);
         (stream.next_out, stream.avail_out) = (buffer.as_mut_ptr(), room as _);
         // SAFETY: the stream points to as many bytes as it says, and no safepoint intervenes.
         let status = unsafe { zlib::inflate(stream, zlib::Z_SYNC_FLUSH) };
         let produced = room - stream.avail_out as usize;
         // SAFETY: zlib has filled that much of the buffer, which is no more than the output has left.
         unsafe { output.at(written).copy_from_nonoverlapping(buffer.as_ptr(), produced) };
-        (read, written) = (input.length - stream.avail_in as usize, written + produced);
-        if status != zlib::Z_OK || produced < room || written == output.length {
+        (read, written) = (read + offered - stream.avail_in as usize, written + produced);
+        if status != zlib::Z_OK || (produced < room && read == input.length) || written == output.length {
             break status;
         }
         thread.poll();
@@ -108,11 +119,12 @@ natives! {
             Ok(())
         }
 
-        fn init(thread, has_no_header: bool) -> Result<i64> {
-            let (mut stream, bits) = (Box::<z_stream>::default(), if has_no_header { -WINDOW_BITS } else { WINDOW_BITS });
+        fn init(thread, is_raw: bool) -> Result<i64> {
+            let mut state = Box::new(State { is_raw, ..State::default() });
+            let (bits, size) = (if is_raw { -WINDOW_BITS } else { WINDOW_BITS }, size_of::<z_stream>() as i32);
             // SAFETY: the stream is new, and stays where it is.
-            match unsafe { zlib::inflateInit2_(&mut *stream, bits, zlib::zlibVersion(), size_of::<z_stream>() as i32) } {
-                zlib::Z_OK => Ok(Box::into_raw(stream) as i64),
+            match unsafe { zlib::inflateInit2_(&mut state.stream, bits, zlib::zlibVersion(), size) } {
+                zlib::Z_OK => Ok(Box::into_raw(state) as i64),
                 _ => Err(thread.raise(Exception::OutOfMemory)),
             }
         }
@@ -148,7 +160,7 @@ natives! {
         }
 
         fn getAdler(_, stream: i64) -> Result<i32> {
-            Ok(stream_at(stream).adler as i32)
+            Ok(if state_at(stream).is_raw { 0 } else { stream_at(stream).adler as i32 })
         }
 
         fn reset(_, stream: i64) -> Result<()> {
@@ -159,7 +171,7 @@ natives! {
 
         fn end(_, stream: i64) -> Result<()> {
             // SAFETY: `init` made the box, and the library ends a stream once.
-            unsafe { zlib::inflateEnd(&mut *Box::from_raw(stream as *mut z_stream)) };
+            unsafe { zlib::inflateEnd(&mut Box::from_raw(stream as *mut State).stream) };
             Ok(())
         }
     }

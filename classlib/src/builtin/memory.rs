@@ -149,7 +149,11 @@ with_accessors! {
             pointer(source, from).copy_to(pointer(target, to), size as usize);
             std::slice::from_raw_parts_mut(pointer(target, to), size as usize)
         };
-        copy.chunks_exact_mut(element_size as usize).for_each(<[u8]>::reverse);
+        match element_size {
+            2 => copy.as_chunks_mut().0.iter_mut().for_each(|it| *it = u16::from_le_bytes(*it).to_be_bytes()),
+            4 => copy.as_chunks_mut().0.iter_mut().for_each(|it| *it = u32::from_le_bytes(*it).to_be_bytes()),
+            _ => copy.as_chunks_mut().0.iter_mut().for_each(|it| *it = u64::from_le_bytes(*it).to_be_bytes()),
+        }
         Ok(())
     }
 

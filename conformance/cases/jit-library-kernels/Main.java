@@ -47,7 +47,7 @@ public class Main {
         int from = RANDOM.nextInt(80) - 5;
         long sum = a.compareTo(b) + (a.equals(b) ? 1000 : 0) + 3L * a.indexOf('\u00e9', from) + 5L * a.indexOf(b, from);
         sum += 7L * Arrays.hashCode(a.getBytes(StandardCharsets.UTF_8));
-        return sum + 11L * Arrays.mismatch(a.toCharArray(), b.toCharArray());
+        return sum + 13L * a.hashCode() + 11L * Arrays.mismatch(a.toCharArray(), b.toCharArray());
     }
 
     static final Charset[] CHARSETS = {StandardCharsets.UTF_8, StandardCharsets.ISO_8859_1, StandardCharsets.US_ASCII};
@@ -99,6 +99,20 @@ public class Main {
         return sum.getValue();
     }
 
+    static final double[] ODD = {0.0, -0.0, Double.NaN, Double.NEGATIVE_INFINITY, Double.MIN_VALUE, -1.5, -2.5};
+
+    static long sorts(int round) {
+        int length = RANDOM.nextInt(round % 5000 == 0 ? 100_000 : 12), start = RANDOM.nextInt(length / 2 + 1);
+        int[] ints = RANDOM.ints(length).toArray();
+        long[] longs = RANDOM.longs(length).toArray();
+        double[] doubles = new double[length];
+        Arrays.setAll(doubles, i -> ints[i] % 3 == 0 ? longs[i] : ODD[Math.floorMod(ints[i], ODD.length)]);
+        Arrays.sort(ints, start, length);
+        Arrays.sort(longs, 0, length - start);
+        Arrays.sort(doubles);
+        return Arrays.hashCode(ints) + 3L * Arrays.hashCode(longs) + 5L * Arrays.hashCode(doubles);
+    }
+
     static long fills(int round) {
         long[] longs = round % 1000 == 999 ? null : new long[round % 9];
         boolean[] flags = new boolean[round % 5];
@@ -114,7 +128,7 @@ public class Main {
     }
 
     public static void main(String[] args) {
-        long numbers = 0, texts = 0, fills = 0, codings = 0, base64 = 0, checksums = 0;
+        long numbers = 0, texts = 0, fills = 0, codings = 0, base64 = 0, checksums = 0, sorts = 0;
         for (int round = 1; round <= 20_000; round++) {
             numbers = numbers * 31 + numbers();
             texts = texts * 31 + texts();
@@ -122,8 +136,9 @@ public class Main {
             codings = codings * 31 + codings(round);
             base64 = base64 * 31 + base64(round);
             checksums = checksums * 31 + checksums(round);
+            sorts = sorts * 31 + sorts(round);
             if (round % 4000 == 0) {
-                System.out.println(numbers + " " + texts + " " + fills + " " + codings + " " + base64 + " " + checksums);
+                System.out.println(numbers + " " + texts + " " + fills + " " + codings + " " + base64 + " " + checksums + " " + sorts);
             }
         }
     }

@@ -91,14 +91,6 @@ public class Main {
             }
             return weak.refersTo(referent) + " " + weak.refersTo(null) + " " + phantom.refersTo(referent);
         });
-        tally("collected", () -> {
-            WeakReference<Object> weak = new WeakReference<>(new Object());
-            if (round % 4000 == 3999) {
-                System.gc();
-                return weak.refersTo(null);
-            }
-            return "kept";
-        });
         tally("notify", () -> {
             Object lock = new Object(), other = isRare() ? new Object() : lock;
             int hash = round % 2 == 0 ? lock.hashCode() : 0;

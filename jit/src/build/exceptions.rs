@@ -2,16 +2,38 @@
 //!
 //! Where no frame of the unit has a handler, an exception just leaves. Elsewhere the way to the handlers is compiled,
 //! except that the optimised tier leaves it to the interpreter at an instruction that has never thrown.
+//! A check that fails into a handler which ignores its exception makes none.
 
-use cortado_runtime::MethodRef;
+use cortado_regcode::{Insn, InsnIndex, Reg};
+use cortado_runtime::class::MethodCode;
+use cortado_runtime::{ClassRef, Exception, MethodRef, vm};
 use cortado_ssa::{Args, End, Exit, Flow, Kind, Null, Op, Reason, Routine, Test, Type, Value};
 
 use super::{Builder, Outcome, Path, Scope};
-use crate::queries::class_id;
+use crate::queries::{class_id, class_of_id, method_of_id};
 use crate::support::routines;
 
 /// How likely an instruction is taken to throw, once it has.
 const THROW_PROBABILITY: f32 = 0.02;
+
+fn exception_of(failure: &Routine) -> Option<Exception> {
+    let known = [
+        (&routines::throw_null_pointer, Exception::NullPointer),
+        (&routines::throw_out_of_bounds, Exception::ArrayIndexOutOfBounds),
+        (&routines::throw_class_cast, Exception::ClassCast),
+        (&routines::throw_division_by_zero, Exception::Arithmetic),
+    ];
+    known.into_iter().find(|&(routine, _)| routine == failure).map(|(_, exception)| exception)
+}
+
+/// Whether the code from `at` on at most copies the register to one that nothing reads.
+fn ignores(code: &MethodCode, at: InsnIndex, register: Reg) -> bool {
+    let is_dead = |at, register| code.liveness().before(&code.register, at).iter().all(|live| live.reg != register);
+    match code.register[at] {
+        Insn::Move { dst, src, .. } if src == register => is_dead(at.next(), src) && is_dead(at.next(), dst),
+        _ => is_dead(at, register),
+    }
+}
 
 impl Scope<'_> {
     pub(super) fn may_catch(&self) -> bool {
@@ -42,10 +64,38 @@ impl Builder<'_> {
             return self.speculate(scope, path, test, args, true, Reason::Exception);
         }
         let (passed, failed) = self.split(path, test, args, 1.0 - self.throw_probability(scope));
-        let throw = Op::Routine { routine: failure, throws: true };
-        let returned = failed.and_then(|failed| self.throwing(scope, failed, throw, args, None, Type::default()));
-        self.end_unreached(returned);
+        match failed.map(|failed| (failed, self.stand_in(failure))) {
+            Some((failed, Some(exception))) => self.throw(scope, Path { state: None, ..failed }, exception),
+            Some((failed, None)) => {
+                let throw = Op::Routine { routine: failure, throws: true };
+                let returned = self.throwing(scope, failed, throw, args, None, Type::default());
+                self.end_unreached(returned);
+            }
+            None => {}
+        }
         passed.inspect(|path| self.out.enter(path.block))
+    }
+
+    /// An exception that will do in place of the one that `failure` would make at the current instruction.
+    fn stand_in(&mut self, failure: &Routine) -> Option<Value> {
+        let cell = vm().known().stand_in(exception_of(failure).filter(|_| self.optimizes())?)?;
+        let exception = self.out.constant(Kind::Ref, self.queries.cell_contents(cell.address()));
+        self.is_ignored(class_of_id(self.out.type_of(exception).class?))?.then_some(exception)
+    }
+
+    /// Whether the handler for an exception of this class ignores it. `None` if it is not known to be in the unit.
+    fn is_ignored(&self, thrown: ClassRef) -> Option<bool> {
+        for site in self.out.graph.call_chain(self.out.site) {
+            let method = method_of_id(site.method);
+            let code = method.code()?;
+            for handler in code.register.handlers_at(site.at) {
+                let catches = handler.catches.map_or(Some(thrown), |index| method.class.resolved_class(index))?;
+                if thrown.is_subtype_of(catches) {
+                    return Some(ignores(code, handler.target, handler.exception));
+                }
+            }
+        }
+        None
     }
 
     /// Calls a method with arguments for which it is certain to throw.

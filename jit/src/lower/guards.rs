@@ -1,6 +1,6 @@
 //! Guards: a test, and a cold block that throws or leads to an exit.
 
-use cortado_ssa::{Condition, Exit, Kind, Op, Reason, Test, Value, Vm};
+use cortado_ssa::{Condition, Exit, Kind, Op, Reason, Test, Value};
 use cranelift_codegen::ir::types::I32;
 use cranelift_codegen::ir::{self, InstBuilder};
 
@@ -36,11 +36,10 @@ impl Lowering<'_> {
 
     /// A failure that deoptimises is not repeated. One that throws is noted, as `throw_null_pointer` says.
     fn is_unfailed_null_check(&self, test: Test, exit: Exit, operands: &[Value]) -> bool {
-        let site = self.graph.sites[self.graph[self.node].site];
         matches!(test, Test::Compare(Kind::Ref, _))
             && self.graph.bits(operands[1]).is_some()
             && (matches!(exit, Exit::Deoptimize(..))
-                || !self.queries.has_failed(site.method, site.at, Reason::Exception))
+                || !self.graph.has_failed(self.queries, self.graph[self.node].site, Reason::Exception))
     }
 
     /// A length that has only just been read is read again, so that the check can compare with memory.

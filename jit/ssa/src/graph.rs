@@ -9,7 +9,7 @@ use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::{Boxing, ClassId, InsnIndex, Kind, MethodId, ObjectId, Op, Reg, Storage, Test};
+use crate::{Boxing, ClassId, InsnIndex, Kind, MethodId, ObjectId, Op, Reason, Reg, Storage, Test, Vm};
 
 macro_rules! entities {
     ($($(#[$doc:meta])* $name:ident $prefix:literal;)*) => {$(
@@ -269,6 +269,11 @@ impl Graph {
     /// A site and its callers, innermost first.
     pub fn call_chain(&self, site: Site) -> impl Iterator<Item = SiteData> {
         std::iter::successors(Some(self.sites[site]), |site| site.caller.map(|caller| self.sites[caller]))
+    }
+
+    /// Whether a speculation has failed at the site before.
+    pub fn has_failed(&self, vm: &dyn Vm, site: Site, reason: Reason) -> bool {
+        vm.has_failed(self.sites[site].method, self.sites[site].at, reason)
     }
 
     /// How often each value is an operand in these blocks.

@@ -208,7 +208,7 @@ operations! {
     FSub(a: f32, b: f32) -> f32 = a - b;
     FMul(a: f32, b: f32) -> f32 = a * b;
     FDiv(a: f32, b: f32) -> f32 = a / b;
-    FRem(a: f32, b: f32) -> f32 = a % b;
+    FRem(a: f32, b: f32) -> f32 = remainder(a.into(), b.into()) as f32;
     FMin(a: f32, b: f32) -> f32 as "Math"."min" = lesser(a.into(), b.into()) as f32;
     FMax(a: f32, b: f32) -> f32 as "Math"."max" = greater(a.into(), b.into()) as f32;
     FCmpL(a: f32, b: f32) -> i32 = a.partial_cmp(&b).map_or(-1, |order| order as i32);
@@ -359,11 +359,16 @@ impl Condition {
     }
 }
 
-/// Languages that have only `double`s mostly take remainders of whole numbers, for which `fmod` is slow.
+/// `fmod` takes a step for each bit of the quotient. A small quotient, once rounded, is right or one too large, and
+/// either way what it leaves is a multiple of the divisor's last place, which a fused operation gets exactly.
 fn remainder(dividend: f64, divisor: f64) -> f64 {
-    let (whole, by) = (dividend.abs() as i64, divisor.abs() as i64);
-    let is_exact = whole as f64 == dividend.abs() && by as f64 == divisor.abs() && whole.max(by) < i64::MAX;
-    if is_exact && by != 0 { ((whole % by) as f64).copysign(dividend) } else { dividend % divisor }
+    let (whole, by) = (dividend.abs(), divisor.abs());
+    let quotient = whole / by;
+    if quotient < (1_u64 << f64::MANTISSA_DIGITS) as f64 && by.is_finite() {
+        let left = (quotient as i64 as f64).mul_add(-by, whole);
+        return (if left < 0.0 { left + by } else { left }).copysign(dividend);
+    }
+    dividend % divisor
 }
 
 #[cfg(test)]
@@ -380,7 +385,14 @@ mod tests {
         assert_eq!(LMulHigh.eval([(-1i64).encode(), 1]), u64::MAX);
         assert_eq!(DRem.eval([(-5.5f64).encode(), 2f64.encode()]), (-1.5f64).encode());
         let edges = [0.0, 1.0, 3.0, 6.0, 0.5, 2f64.powi(53) + 2.0, 2f64.powi(62), 2f64.powi(63), 1e300, f64::INFINITY];
-        let edges = || edges.into_iter().flat_map(|edge| [edge, -edge]);
+        let fractions = [0.1, 0.3, 0.7, 2.1, 1e-3, 4.35e14, f64::MIN_POSITIVE, 5e-324, f64::MAX, f64::NAN];
+        let edges = || {
+            edges
+                .into_iter()
+                .chain(fractions)
+                .flat_map(|edge| [edge.next_down(), edge, edge.next_up()])
+                .flat_map(|edge| [edge, -edge])
+        };
         for (a, b) in edges().flat_map(|a| edges().map(move |b| (a, b))) {
             let (found, wanted) = (remainder(a, b), a % b);
             assert!(found.to_bits() == wanted.to_bits() || (found.is_nan() && wanted.is_nan()), "{a} % {b}");

@@ -96,6 +96,16 @@ impl Field {
         // SAFETY: the caller's promise.
         unsafe { raw::load(object.address() + self.offset() as usize, self.storage, self.is_volatile()) }
     }
+
+    /// A plain read, which is quicker for knowing the field's storage.
+    ///
+    /// # Safety
+    /// `object` must have this field, and it must be of that storage.
+    #[inline(always)]
+    pub(crate) unsafe fn read_as(&self, storage: Storage, object: ObjRef) -> u64 {
+        // SAFETY: the caller's promise.
+        unsafe { raw::load(object.address() + self.offset() as usize, storage, false) }
+    }
 }
 
 impl fmt::Display for Field {

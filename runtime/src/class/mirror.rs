@@ -40,7 +40,8 @@ impl ObjRef {
         let known = vm().known();
         assert!(self.class() == known.class, "a {} is not a Class", self.class());
         // SAFETY: the object is a `Class`, and only `make_mirror` makes those.
-        unsafe { ClassRef::from_address(known.mirror_class.read(self) as u32) }.expect("a mirror has its class")
+        unsafe { ClassRef::from_address(known.mirror_class.read_as(Storage::Int, self) as u32) }
+            .expect("a mirror has its class")
     }
 }
 

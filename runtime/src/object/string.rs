@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 use rustc_hash::FxBuildHasher;
 
 use super::{ObjRef, freeze};
-use crate::{Local, Result, Thread, Weak, vm};
+use crate::{Local, Result, Storage, Thread, Weak, vm};
 
 /// A string's bytes and whether they are UTF-16, valid until the next safepoint.
 fn contents<'a>(string: ObjRef) -> (&'a [u8], bool) {
@@ -19,8 +19,9 @@ fn contents<'a>(string: ObjRef) -> (&'a [u8], bool) {
     assert!(string.class() == known.string);
     // SAFETY: the fields are this object's, and a string's bytes never change.
     unsafe {
-        let bytes = ObjRef::from_bits(known.string_value.read(string)).map_or(&[][..], |value| &*value.elements());
-        (bytes, known.string_coder.read(string) != 0)
+        let bytes = ObjRef::from_bits(known.string_value.read_as(Storage::Ref, string))
+            .map_or(&[][..], |value| &*value.elements());
+        (bytes, known.string_coder.read_as(Storage::Byte, string) != 0)
     }
 }
 

@@ -33,13 +33,30 @@ impl Builder<'_> {
         if !method.class.loader.is_boot() {
             return Err(path);
         }
-        if (&*method.class.name, method.name()) == ("java/lang/System", "arraycopy") {
-            return Ok(self.copy_array(scope, path, method, args));
+        match (&*method.class.name, method.name()) {
+            ("java/lang/System", "arraycopy") => Ok(self.copy_array(scope, path, method, args)),
+            ("java/lang/ref/Reference" | "java/lang/ref/PhantomReference", "refersTo0") => {
+                Ok(self.refers_to(path, args))
+            }
+            _ => self
+                .reflective_intrinsic(scope, path, method, args)
+                .or_else(|path| self.inline_intrinsic(scope, path, method, args))
+                .map(Vec::from_iter)
+                .or_else(|path| self.call_kernel(scope, path, method, args)),
         }
-        self.reflective_intrinsic(scope, path, method, args)
-            .or_else(|path| self.inline_intrinsic(scope, path, method, args))
-            .map(Vec::from_iter)
-            .or_else(|path| self.call_kernel(scope, path, method, args))
+    }
+
+    /// A branch, with a node on each side so that it stays one. A test of a select's result would compare again where
+    /// it stands, and so keep the referent alive until then.
+    fn refers_to(&mut self, path: Path, args: &[Value]) -> Vec<Outcome> {
+        let referent = self.out.add(Op::Load(field_info(vm().known().referent)), &args[..1], Some(Kind::Ref));
+        let likelihood = if self.out.graph.bits(args[1]).is_some() { 0.1 } else { 0.8 };
+        let (same, other) = self.split(path, Test::Compare(Kind::Ref, Condition::Eq), &[referent, args[1]], likelihood);
+        let answer = |(path, answer): (Option<Path>, i32)| {
+ self.out.enter(path.as_ref()?.block);
+ self.out.add(Op::KeepAlive, &args[..1], None);
+ giving(path?, self.out.graph.int(answer)) };
+        [(same, 1), (other, 0)].into_iter().filter_map(answer).collect()
     }
 
     fn inline_intrinsic(
@@ -49,7 +66,6 @@ impl Builder<'_> {
         method: MethodRef,
         args: &[Value],
     ) -> Result<Option<Outcome>, Path> {
-        let referent = || field_info(vm().known().referent);
         Ok(match (&*method.class.name, method.name()) {
             ("java/lang/Object", "clone") if let Some(array) = self.array_type(args[0]) => {
                 self.clone_array(scope, path, array, args[0])
@@ -74,13 +90,9 @@ impl Builder<'_> {
                 self.out.add(Op::KeepAlive, args, None);
                 done(path)
             }
-            ("java/lang/ref/Reference" | "java/lang/ref/PhantomReference", "refersTo0") => {
-                let referent = self.out.add(Op::Load(referent()), &args[..1], Some(Kind::Ref));
-                giving(path, self.as_boolean(Test::Compare(Kind::Ref, Condition::Eq), &[referent, args[1]]))
-            }
             ("java/lang/ref/Reference" | "java/lang/ref/PhantomReference", "clear0") => {
                 let args = [args[0], self.out.graph.null()];
-                self.effect(&mut path, Op::Store(referent()), &args, None);
+                self.effect(&mut path, Op::Store(field_info(vm().known().referent)), &args, None);
                 done(path)
             }
             ("java/lang/invoke/MethodHandleImpl", "isCompileConstant") => {

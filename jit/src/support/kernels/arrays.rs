@@ -1,7 +1,8 @@
-//! Copying, filling and comparing arrays.
+//! Copying, filling, comparing and sorting arrays.
 
 use cortado_runtime::object::{ObjRef, Primitive};
 use cortado_ssa::{Routine, Storage};
+use smallvec::SmallVec;
 
 use super::view_mut;
 use crate::support::leaves;
@@ -9,10 +10,25 @@ use crate::support::leaves;
 /// The number of leading bytes that are the same in both.
 #[inline]
 pub fn common_prefix(a: &[u8], b: &[u8]) -> usize {
-    const CHUNK: usize = 16;
-    let chunks = a.as_chunks::<CHUNK>().0.iter().zip(b.as_chunks::<CHUNK>().0);
-    let skipped = CHUNK * chunks.take_while(|(x, y)| x == y).count();
-    skipped + a[skipped..].iter().zip(&b[skipped..]).take_while(|(x, y)| x == y).count()
+    fn skip<const CHUNK: usize>(a: &[u8], b: &[u8], start: usize) -> usize {
+        let chunks = a[start..].as_chunks::<CHUNK>().0.iter().zip(b[start..].as_chunks::<CHUNK>().0);
+        start + CHUNK * chunks.take_while(|(x, y)| x == y).count()
+    }
+    // The longest chunks go to the C library, which has the widest vectors.
+    skip::<1>(a, b, skip::<16>(a, b, skip::<512>(a, b, 0)))
+}
+
+/// Sorts a range that is short enough to need no safepoint. The library itself partitions a longer one, down to these.
+unsafe fn sort<T: Primitive, Key: Ord>(array: ObjRef, [start, end]: [i32; 2], key: impl Fn(&T) -> Key) -> u32 {
+    const MAX_LENGTH: usize = 1 << 15;
+    // SAFETY: callers are leaves, which reach no safepoint.
+    let items = unsafe { view_mut::<T>(array) }.get_mut(start as usize..end as usize);
+    let Some(items) = items.filter(|items| items.len() <= MAX_LENGTH) else { return 0 };
+    // A sort may panic if another thread changes its items.
+    let mut copy = SmallVec::<[T; 64]>::from_slice(items);
+    copy.sort_unstable_by_key(key);
+    items.copy_from_slice(&copy);
+    1
 }
 
 unsafe fn fill<T: Primitive>(array: Option<ObjRef>, value: T) -> u32 {
@@ -66,6 +82,19 @@ leaves! {
 
     fn fill_doubles(array: Option<ObjRef>, value: f64) -> u32 {
         fill(array, value)
+    }
+
+    fn sort_ints(_sorter: usize, array: ObjRef, _depth: i32, start: i32, end: i32) -> u32 {
+        sort(array, [start, end], |&item: &i32| item)
+    }
+
+    fn sort_longs(_sorter: usize, array: ObjRef, _depth: i32, start: i32, end: i32) -> u32 {
+        sort(array, [start, end], |&item: &i64| item)
+    }
+
+    /// The library has set NaNs aside. The bits of the rest are in order, once those of negative numbers are reversed.
+    fn sort_doubles(_sorter: usize, array: ObjRef, _depth: i32, start: i32, end: i32) -> u32 {
+        sort(array, [start, end], |&bits: &i64| bits ^ ((bits >> 63) & i64::MAX))
     }
 
     /// The index of the first element that differs, or -1. Each side is a base and an offset, as for `Unsafe`.

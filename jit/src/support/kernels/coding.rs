@@ -39,20 +39,31 @@ unsafe fn transfer<From: Primitive, To: Primitive>(
     (source != target).then(parts).flatten().map_or(0, |(source, target)| convert(source, target) as i32)
 }
 
-/// How many items at the start have no bit outside `mask`.
+/// Whether no item has a bit outside `mask`.
 #[inline(always)]
-fn count_within<T: Copy + Default + PartialOrd + std::ops::BitOr<Output = T>>(items: &[T], mask: T) -> usize {
-    let is_within = |chunk: &&[T; CHUNK]| chunk.iter().fold(T::default(), |all, &item| all | item) <= mask;
-    let skipped = CHUNK * items.as_chunks().0.iter().take_while(is_within).count();
-    skipped + items[skipped..].iter().take_while(|&&item| item <= mask).count()
+fn are_within<T: Copy + Into<u16>>(chunk: &[T; CHUNK], mask: u16) -> bool {
+    chunk.iter().fold(0, |all, &item| all | item.into()) <= mask
 }
 
-/// Stops at the first character above `mask`.
+fn count_ascii(bytes: &[u8]) -> usize {
+    let skipped = CHUNK * bytes.as_chunks().0.iter().take_while(|chunk| are_within(chunk, 0x7f)).count();
+    skipped + bytes[skipped..].iter().take_while(|byte| byte.is_ascii()).count()
+}
+
+/// Stops at the first character above `mask`. Each is read once, since another thread may be changing them.
 #[inline(always)]
 fn narrow(source: &[u16], target: &mut [u8], mask: u16) -> usize {
-    let count = count_within(source, mask);
-    target.iter_mut().zip(&source[..count]).for_each(|(byte, &unit)| *byte = unit as u8);
-    count
+    let chunks = source.as_chunks::<CHUNK>().0.iter().copied().take_while(|chunk| are_within(chunk, mask));
+    let done = CHUNK
+        * chunks.zip(target.as_chunks_mut().0).fold(0, |count, (chunk, out)| {
+            *out = chunk.map(|unit| unit as u8);
+            count + 1
+        });
+    let rest = source[done..].iter().copied().take_while(|&unit| unit <= mask);
+    rest.zip(&mut target[done..]).fold(done, |count, (unit, out)| {
+        *out = unit as u8;
+        count + 1
+    })
 }
 
 fn base64_engine(is_for_urls: bool) -> &'static Simd {
@@ -104,11 +115,11 @@ leaves! {
     }
 
     fn count_positives(bytes: Option<ObjRef>, offset: i32, length: i32) -> i32 {
-        part::<u8>(bytes, offset, length).map_or(0, |bytes| count_within(bytes, 0x7f) as i32)
+        part::<u8>(bytes, offset, length).map_or(0, |bytes| count_ascii(bytes) as i32)
     }
 
-    fn has_negatives(bytes: Option<ObjRef>, offset: i32, length: i32) -> u32 {
-        part::<u8>(bytes, offset, length).is_some_and(|bytes| !bytes.is_ascii()).into()
+    fn has_negatives(bytes: ObjRef, offset: i32, length: i32) -> u32 {
+        (length > 0 && !super::view::<u8>(bytes)[offset as usize..][..length as usize].is_ascii()).into()
     }
 
     fn encode_base64(_this: ObjRef, source: ObjRef, from: i32, end: i32, target: ObjRef, to: i32, url: u32) -> u32 {

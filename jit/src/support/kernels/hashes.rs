@@ -71,6 +71,10 @@ leaves! {
         polynomial(0, view::<u8>(text))
     }
 
+    fn utf16(text: ObjRef) -> i32 {
+        polynomial(0, &*text.contents::<u16>())
+    }
+
     fn bytes(array: Option<ObjRef>) -> i32 {
         of_array::<i8>(array)
     }

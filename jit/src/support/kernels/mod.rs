@@ -28,6 +28,8 @@ pub enum Kernel {
     Allocating(&'static Routine),
 }
 
+const SORTER: &str = "(Ljava/util/DualPivotQuicksort$Sorter;";
+
 pub fn find(class: &str, name: &str, descriptor: &str) -> Option<Kernel> {
     use Kernel::{Allocating, Digest, Partial, Whole};
     use Writes::{Anything, Nothing};
@@ -53,6 +55,7 @@ pub fn find(class: &str, name: &str, descriptor: &str) -> Option<Kernel> {
         ("java/lang/StringLatin1" | "java/lang/StringUTF16", "equals", "([B[B)Z") => Whole(&text::bytes_equal, Nothing),
         ("java/lang/StringLatin1", "compareTo", "([B[B)I") => Whole(&text::compare_latin1, Nothing),
         ("java/lang/StringLatin1", "indexOfChar", "([BIII)I") => Whole(&text::index_of_byte, Nothing),
+        ("java/lang/StringUTF16", "compareTo", "([B[B)I") => Whole(&text::compare_utf16, Nothing),
         ("java/lang/StringLatin1", "indexOf", "([BI[BII)I") => Whole(&text::index_of_bytes, Nothing),
 
         ("java/lang/StringLatin1", "inflate", "([BI[CII)V") => Partial(&coding::inflate, chars),
@@ -63,7 +66,7 @@ pub fn find(class: &str, name: &str, descriptor: &str) -> Option<Kernel> {
             Partial(&coding::encode_latin1, bytes)
         }
         ("java/lang/StringCoding", "implEncodeAsciiArray", _) => Partial(&coding::encode_ascii, bytes),
-        ("java/lang/StringCoding", "countPositives", "([BII)I") => Whole(&coding::count_positives, Nothing),
+        ("java/lang/StringCoding", "countPositives", "([BII)I") => Partial(&coding::count_positives, Nothing),
         ("java/lang/StringCoding", "hasNegatives", "([BII)Z") => Whole(&coding::has_negatives, Nothing),
         ("java/util/Base64$Encoder", "encodeBlock", "([BII[BIZ)V") => Partial(&coding::encode_base64, bytes),
         ("java/util/Base64$Decoder", "decodeBlock", "([BII[BIZZ)I") => Partial(&coding::decode_base64, bytes),
@@ -74,8 +77,15 @@ pub fn find(class: &str, name: &str, descriptor: &str) -> Option<Kernel> {
         ("java/util/Arrays", "fill", "([II)V") => Partial(&arrays::fill_ints, ints),
         ("java/util/Arrays", "fill", "([JJ)V") => Partial(&arrays::fill_longs, longs),
         ("java/util/Arrays", "fill", "([DD)V") => Partial(&arrays::fill_doubles, doubles),
+        ("java/util/DualPivotQuicksort", "sort", _) => match descriptor.strip_prefix(SORTER)? {
+            "[IIII)V" => Partial(&arrays::sort_ints, ints),
+            "[JIII)V" => Partial(&arrays::sort_longs, longs),
+            "[DIII)V" => Partial(&arrays::sort_doubles, doubles),
+            _ => return None,
+        },
 
         ("java/lang/StringLatin1", "hashCode", "([B)I") => Whole(&hashes::latin1, Nothing),
+        ("java/lang/StringUTF16", "hashCode", "([B)I") => Whole(&hashes::utf16, Nothing),
         ("java/util/Arrays", "hashCode", "([B)I") => Whole(&hashes::bytes, Nothing),
         ("java/util/Arrays", "hashCode", "([C)I") => Whole(&hashes::chars, Nothing),
         ("java/util/Arrays", "hashCode", "([I)I") => Whole(&hashes::ints, Nothing),

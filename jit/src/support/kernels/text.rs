@@ -38,6 +38,11 @@ leaves! {
         first_difference(a, b).map_or(a.length() as i32 - b.length() as i32, |at| byte(a, at) - byte(b, at))
     }
 
+    fn compare_utf16(a: ObjRef, b: ObjRef) -> i32 {
+        let unit = |array: ObjRef, at| i32::from((&*array.contents::<u16>())[at / 2]);
+        first_difference(a, b).map_or((a.length() as i32 - b.length() as i32) / 2, |at| unit(a, at) - unit(b, at))
+    }
+
     fn index_of_byte(text: ObjRef, byte: i32, from: i32, end: i32) -> i32 {
         position(view::<u8>(text).get(from as usize..end as usize).and_then(|text| memchr::memchr(byte as u8, text)), from)
     }

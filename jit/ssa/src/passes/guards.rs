@@ -72,9 +72,8 @@ fn fuse_at(graph: &mut Graph, vm: &dyn Vm, block: Block, position: usize) -> Opt
     let can_be_passed = |&node: &Value| match graph[node].op {
         Op::Length | Op::Virtual(_) | Op::Load(Field { is_volatile: false, .. }) => true,
         _ => {
-            let site = graph.sites[graph[node].site];
             graph.is_total(node)
-                || (null_checked(graph, node).is_some() && !vm.has_failed(site.method, site.at, Reason::Exception))
+                || (null_checked(graph, node).is_some() && !graph.has_failed(vm, graph[node].site, Reason::Exception))
         }
     };
     let distance = following.iter().take(MAX_DISTANCE).position(|node| !can_be_passed(node))?;

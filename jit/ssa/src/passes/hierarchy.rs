@@ -93,8 +93,8 @@ impl Remover<'_> {
         else {
             return None;
         };
-        let (site, subject) = (self.graph.sites[site], &self.graph[args[0]]);
-        (!self.vm.has_failed(site.method, site.at, Reason::Invalidated)).then_some(())?;
+        let subject = &self.graph[args[0]];
+        (!self.graph.has_failed(self.vm, site, Reason::Invalidated)).then_some(())?;
         match (test, subject.op) {
             (Test::Exactly(class), _) => {
                 (self.class_of(args[0])? == class && self.vm.assume_leaf(class)).then_some(args[0])

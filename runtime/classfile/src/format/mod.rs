@@ -22,6 +22,8 @@ struct Checker<'a> {
     class: &'a ClassFile,
     major: u16,
     names: Names,
+    /// The dynamic entries with their bootstrap methods, which can be looked for once the attributes are checked.
+    sites: Vec<(PoolIndex, u16)>,
 }
 
 impl ClassFile {
@@ -29,7 +31,7 @@ impl ClassFile {
     pub fn check_format(&self, release: Release) -> Result<(), FormatError> {
         release.check(self.version)?;
         let major = self.version.major;
-        let mut checker = Checker { class: self, major, names: Names::new(major, self.pool.len()) };
+        let mut checker = Checker { class: self, major, sites: Vec::new(), names: Names::new(major, self.pool.len()) };
         self.pool.iter().try_for_each(|(index, constant)| checker.constant(index, constant))?;
         checker.header()?;
         self.fields.iter().try_for_each(|field| checker.field(field))?;
@@ -37,16 +39,15 @@ impl ClassFile {
         self.methods.iter().try_for_each(|method| checker.method(method))?;
         checker.distinct("method", &self.methods)?;
         checker.attributes(Owner::Class, self.attributes())?;
-        for (index, constant) in self.pool.iter() {
-            if let Constant::Dynamic(site) | Constant::InvokeDynamic(site) = constant {
-                require!(self.has_bootstrap_method(site.bootstrap), "Constant {index} lacks its bootstrap method");
-            }
+        for (index, bootstrap) in checker.sites {
+            require!(self.has_bootstrap_method(bootstrap), "Constant {index} lacks its bootstrap method");
         }
         Ok(())
     }
 }
 
 impl Checker<'_> {
+    #[inline]
     fn constant(&mut self, index: PoolIndex, constant: Constant<'_>) -> Checked {
         let since = match constant {
             Constant::MethodHandle { .. } | Constant::MethodType(_) | Constant::InvokeDynamic(_) => Version::JAVA_7,
@@ -56,6 +57,9 @@ impl Checker<'_> {
             _ => Version::JAVA_1,
         };
         require!(self.major >= since, "Constant {index} has a tag that this class file may not use");
+        if let Constant::Dynamic(site) | Constant::InvokeDynamic(site) = constant {
+            self.sites.push((index, site.bootstrap));
+        }
         // The descriptor's own form is checked with its `NameAndType`.
         let describes = |method: bool, descriptor: &str| {
             require!(descriptor.starts_with('(') == method, "Constant {index} has illegal signature \"{descriptor}\"");

@@ -45,10 +45,12 @@ impl<H: Hierarchy> Verifier<'_, '_, H> {
             }
             let instruction = self.move_to(offset)?;
             let this_was_uninitialized = self.frame.this_is_uninitialized;
-            self.check_handlers(&mut coverage, &map)?;
+            if !(coverage.ahead.is_empty() && coverage.open.is_empty()) {
+                self.check_handlers(&mut coverage, &map)?;
+            }
             self.execute(instruction.op)?;
             // A constructor can throw after it has initialised its object, so handlers must accept that frame too.
-            if self.frame.changed && matches!(instruction.op, Op::Invoke(..)) {
+            if !coverage.open.is_empty() && self.frame.changed && matches!(instruction.op, Op::Invoke(..)) {
                 let now = std::mem::replace(&mut self.frame.this_is_uninitialized, this_was_uninitialized);
                 self.check_handlers(&mut coverage, &map)?;
                 self.frame.this_is_uninitialized = now;

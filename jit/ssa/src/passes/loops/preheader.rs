@@ -54,8 +54,7 @@ impl<'a> Preheader<'a> {
     }
 
     pub fn can_speculate(&self, reason: Reason) -> bool {
-        let site = self.out.graph.sites[self.out.site];
-        !self.state_nodes.is_empty() && !self.out.vm.has_failed(site.method, site.at, reason)
+        !self.state_nodes.is_empty() && !self.out.graph.has_failed(self.out.vm, self.out.site, reason)
     }
 
     /// Ensures all the requirements, with guards for those that are not certain, or else adds nothing.

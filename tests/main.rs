@@ -1,0 +1,19 @@
+//! The tests that spawn the executable. They are one crate, since each crate takes long to build and to link.
+
+mod assumptions;
+mod bench;
+mod conformance;
+mod diagnostics;
+mod diff;
+mod explain;
+mod image;
+mod inspect;
+mod java_home;
+mod launcher;
+mod native_libraries;
+mod random_programs;
+mod snapshot;
+mod subset;
+mod support;
+mod tiers;
+mod tools;
