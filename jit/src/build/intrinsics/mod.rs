@@ -53,9 +53,10 @@ impl Builder<'_> {
         let likelihood = if self.out.graph.bits(args[1]).is_some() { 0.1 } else { 0.8 };
         let (same, other) = self.split(path, Test::Compare(Kind::Ref, Condition::Eq), &[referent, args[1]], likelihood);
         let answer = |(path, answer): (Option<Path>, i32)| {
- self.out.enter(path.as_ref()?.block);
- self.out.add(Op::KeepAlive, &args[..1], None);
- giving(path?, self.out.graph.int(answer)) };
+            self.out.enter(path.as_ref()?.block);
+            self.out.add(Op::KeepAlive, &args[..1], None);
+            giving(path?, self.out.graph.int(answer))
+        };
         [(same, 1), (other, 0)].into_iter().filter_map(answer).collect()
     }
 

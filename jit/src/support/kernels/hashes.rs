@@ -18,14 +18,24 @@ fn polynomial<T: Copy + Into<i32>>(initial: i32, items: &[T]) -> i32 {
     rest.iter().fold(polynomial_of_chunks(initial, chunks), step)
 }
 
+/// `[31^(N - 1), …, 31, 1]`
+const fn falling_powers<const N: usize>() -> [i32; N] {
+    let (mut powers, mut lane) = ([1_i32; N], N - 1);
+    while lane > 0 {
+        powers[lane - 1] = powers[lane].wrapping_mul(31);
+        lane -= 1;
+    }
+    powers
+}
+
 with_widest_vectors! {
     fn polynomial_of_chunks<T: Copy + Into<i32>, const N: usize>(initial: i32, chunks: &[[T; N]]) -> i32 {
-        let (mut sums, factor) = ([0_i32; N], 31_i32.wrapping_pow(N as u32));
+        let (mut sums, factor) = ([0_i32; N], const { 31_i32.wrapping_pow(N as u32) });
         sums[N - 1] = initial;
         for chunk in chunks {
             sums = std::array::from_fn(|lane| sums[lane].wrapping_mul(factor).wrapping_add(chunk[lane].into()));
         }
-        let weights: [i32; N] = std::array::from_fn(|lane| 31_i32.wrapping_pow((N - 1 - lane) as u32));
+        let weights = const { falling_powers::<N>() };
         sums.iter().zip(weights).fold(0, |hash, (sum, weight)| hash.wrapping_add(sum.wrapping_mul(weight)))
     }
 }

@@ -151,3 +151,19 @@ fn no_permit_is_lost() {
         assert_eq!(seen.join().unwrap(), 1);
     });
 }
+
+#[test]
+fn no_sleeper_is_forgotten() {
+    check(|| {
+        let (lock, data, threads) = (Local::new(), Counter::new(), [(); 3].map(|()| Thread::attach()));
+        let [holder, others @ ..] = threads;
+        holder.in_vm(|| {
+            holder.identity_hash(lock);
+            holder.monitor_enter(lock);
+        });
+        let others = others.map(|other| other.run(move |thread| increment(thread, lock, data)));
+        holder.in_vm(|| holder.monitor_exit(lock).unwrap());
+        others.into_iter().for_each(|other| other.join().unwrap());
+        assert_eq!(data.get(), 2);
+    });
+}
