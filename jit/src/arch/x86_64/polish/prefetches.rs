@@ -6,8 +6,8 @@ use super::insn::{address, valid};
 use super::{Function, Insn};
 use crate::machine_code::{MachineCode, Role};
 
-/// In bytes past the top of the buffer.
-const DISTANCE: i64 = 640;
+/// In bytes past the top of the buffer: what the quickest allocation uses up during a few fetches from main memory.
+const DISTANCE: i64 = 2560;
 
 pub fn run(function: &mut Function, code: &MachineCode) {
     let is_bump = |insn: &Insn| {
