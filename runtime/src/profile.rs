@@ -135,11 +135,11 @@ impl DivisorProfile {
         }
     }
 
-    /// A value that about three divisions in five have had, or more.
+    /// A value that clearly more than half of the divisions have had.
     pub fn usual(&self) -> Option<UsualDivisor> {
         let [lead, cancelled] = [&self.lead, &self.cancelled].map(|count| count.get() as f32);
         let share = if cancelled == 0.0 { 1.0 } else { (1.0 - cancelled / (lead + 2.0 * cancelled)).min(0.99) };
-        (2.0 * lead > cancelled).then(|| UsualDivisor { value: self.candidate(), share })
+        (16.0 * lead > cancelled).then(|| UsualDivisor { value: self.candidate(), share })
     }
 }
 
