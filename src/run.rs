@@ -71,22 +71,13 @@ fn run_main_thread(thread: &Thread, options: &Options, jit: Option<&Jit>) {
 
 /// The compiler that the options ask for, or `None` to interpret everything.
 fn make_compiler(options: &Options) -> Result<Option<&'static Jit>, cortado_jit::StartError> {
-    let (compilation, debugging) = (options.compilation, options.debugging.clone());
+    let compilation = options.compilation;
     let options = cortado_jit::Options {
         compile_at_first_call: compilation.mode == Mode::Compiled,
         batch: compilation.batch,
         baseline_only: compilation.baseline_only,
         commands: options.compile_commands.clone(),
-        fatal_errors: debugging.fatal_compile_errors,
-        verify_ir: debugging.verify_ir,
-        assume_backlog: debugging.assume_backlog,
-        deoptimize_at_every_guard: debugging.deoptimize_at_every_guard,
-        compile_limit: debugging.compile_limit,
-        print_ir: debugging.print_ir,
-        print_code: debugging.print_code,
-        disabled_passes: debugging.disabled_passes,
-        planted_fault: debugging.planted_fault,
-        perf_map: debugging.perf_map,
+        debugging: options.debugging.jit.clone(),
     };
     (compilation.mode != Mode::Interpreted).then(|| Jit::create(options)).transpose()
 }

@@ -1,4 +1,4 @@
-//! The bundled cases and workloads, a sample of each in every mode. `make diff` runs all cases in all modes.
+//! The bundled cases and workloads, each in a mode or two. `make diff` runs all cases in all modes.
 
 use std::fs;
 

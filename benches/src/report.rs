@@ -30,13 +30,14 @@ pub struct Benchmark {
     pub notes: Vec<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "kebab-case")]
 pub enum Role {
     Interpreter,
     Baseline,
     Jit,
     Reference,
+    #[value(name = "reference-int")]
     ReferenceInterpreter,
 }
 

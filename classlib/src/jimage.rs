@@ -134,37 +134,8 @@ impl JImage {
         Ok(copy.into())
     }
 
-    /// The module that holds the classes of `package`, written as `java/lang` or `java.lang`.
-    pub fn module_of_package(&self, package: impl AsRef<[u8]>) -> Result<Option<&str>, ImageError> {
-        self.owner(package.as_ref()).map_err(|problem| self.error(problem))
-    }
-
-    /// The module and the class file of the class whose internal name is `name` (`java/lang/Object`).
-    pub fn find_class(&self, name: impl AsRef<[u8]>) -> Result<Option<(&str, Bytes)>, ImageError> {
-        let name = name.as_ref();
-        // A module has no unnamed package.
-        let Some(package_end) = name.iter().rposition(|&byte| byte == b'/') else { return Ok(None) };
-        let Some(module) = self.module_of_package(&name[..package_end])? else { return Ok(None) };
-        let class = self.resource(module, name.iter().chain(b".class").copied());
-        Ok(class.map_err(|problem| self.error(problem))?.map(|class| (module, class)))
-    }
-
     fn error(&self, problem: Problem) -> ImageError {
         ImageError { path: self.path.clone(), problem }
-    }
-
-    /// `/packages/java.lang` lists the modules that have such a folder, as pairs of `u32`s: whether the folder holds
-    /// only other folders, and the module's name.
-    fn owner(&self, package: &[u8]) -> Result<Option<&str>, Problem> {
-        let dotted = package.iter().map(|&byte| if byte == b'/' { b'.' } else { byte });
-        let Some(modules) = self.resource("packages", dotted)? else { return Ok(None) };
-        for pair in modules.chunks(8) {
-            if word(pair, 0)? == 0 {
-                let name = self.string(word(pair, 1)? as usize)?;
-                return str::from_utf8(name).map(Some).map_err(|_| Problem::Damaged);
-            }
-        }
-        Ok(None)
     }
 
     fn resource(&self, module: &str, path: impl Iterator<Item = u8> + Clone) -> Result<Option<Bytes>, Problem> {
@@ -261,7 +232,7 @@ mod tests {
     }
 
     #[test]
-    fn finds_classes_with_their_modules() {
+    fn finds_classes_in_their_modules() {
         let image = installed();
         for (name, module) in [
             ("java/lang/Object", "java.base"),
@@ -269,8 +240,8 @@ mod tests {
             ("java/util/logging/Logger", "java.logging"),
             ("java/sql/Date", "java.sql"),
         ] {
-            let (found, class) = image.find_class(name).unwrap().unwrap();
-            assert_eq!((found, &class[..4]), (module, &[0xCA, 0xFE, 0xBA, 0xBE][..]));
+            let class = image.find(module, format!("{name}.class")).unwrap().unwrap();
+            assert_eq!(class[..4], [0xCA, 0xFE, 0xBA, 0xBE]);
             let place = image.place_of(module, format!("{name}.class")).unwrap().unwrap();
             assert_eq!(image.read(place).unwrap(), class);
         }
@@ -280,18 +251,10 @@ mod tests {
     fn absent_names_are_not_found() {
         let image = installed();
         for name in ["", "/", "Object", "java.lang.Object", "java.lang/Object", "java/lang/", "no/such/Class"] {
-            assert_eq!(image.find_class(name).unwrap(), None, "{name}");
+            assert_eq!(image.find("java.base", format!("{name}.class")).unwrap(), None, "{name}");
         }
-        assert!((0..1000).all(|n| image.find_class(format!("java/lang/Absent{n}")).unwrap().is_none()));
+        assert!((0..1000).all(|n| image.find("java.base", format!("java/lang/Absent{n}.class")).unwrap().is_none()));
         assert_eq!(image.find("java.sql", "java/lang/Object.class").unwrap(), None);
-    }
-
-    #[test]
-    fn a_package_belongs_to_the_module_that_has_its_classes() {
-        let image = installed();
-        assert_eq!(image.module_of_package("java.util").unwrap(), Some("java.base"));
-        assert_eq!(image.module_of_package("java/util").unwrap(), Some("java.base"));
-        assert_eq!(image.module_of_package("java").unwrap(), None);
     }
 
     #[test]

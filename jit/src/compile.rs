@@ -53,7 +53,7 @@ fn host_isa(options: &Options) -> OwnedTargetIsa {
         ("enable_pinned_reg", "true"),
         ("preserve_frame_pointers", "true"),
         ("unwind_info", "true"),
-        ("enable_verifier", if options.verify_ir { "true" } else { "false" }),
+        ("enable_verifier", if options.debugging.verify_ir { "true" } else { "false" }),
     ];
     settings.iter().for_each(|(name, value)| flags.set(name, value).expect("Cranelift has this setting"));
     let builder = cranelift_native::builder().expect("Cranelift supports the machines that the VM builds for");
@@ -80,9 +80,15 @@ impl Jit {
         let Built { mut graph, link_sites, .. } = built;
         context.clear();
         let generated = self.optimize(&mut graph, plan, &queries).and_then(|()| {
-            let lowered =
-                lower::lower(&graph, plan, &queries, &**isa, &mut context.func, self.options.deoptimize_at_every_guard);
-            context.set_disasm(is_selected(&self.options.print_code, plan));
+            let lowered = lower::lower(
+                &graph,
+                plan,
+                &queries,
+                &**isa,
+                &mut context.func,
+                self.options.debugging.deoptimize_at_every_guard,
+            );
+            context.set_disasm(is_selected(&self.options.debugging.print_code, plan));
             let compiled = context.compile(&**isa, &mut Default::default());
             let compiled = compiled.map_err(|error| CompileError::Backend(error.inner))?;
             let (mut machine, saved) = (MachineCode::new(compiled, &lowered.marks), saved_registers(compiled));
@@ -104,7 +110,7 @@ impl Jit {
         if let Some(text) = &machine.listing {
             eprintln!("{} at {:#x}:\n{text}", plan.unit(), placement.start);
         }
-        if self.options.perf_map {
+        if self.options.debugging.perf_map {
             write_perf_map(plan, placement);
         }
         remarks::keep(&graph, &queries, plan.tier, &machine, placement);
@@ -128,22 +134,22 @@ impl Jit {
     }
 
     fn runs_pass(&self, name: &str) -> bool {
-        !self.options.disabled_passes.iter().any(|disabled| disabled == name)
+        !self.options.debugging.disabled_passes.iter().any(|disabled| disabled == name)
     }
 
     fn optimize(&self, graph: &mut Graph, plan: Plan, queries: &Queries) -> Result<(), CompileError> {
         let inspect = |graph: &Graph, pass: &'static str| {
-            if is_selected(&self.options.print_ir, plan) {
+            if is_selected(&self.options.debugging.print_ir, plan) {
                 eprintln!("{} after {pass}:\n{}", plan.unit(), graph.print(queries));
             }
-            let checked = if self.options.verify_ir { cortado_ssa::validate(graph) } else { Ok(()) };
+            let checked = if self.options.debugging.verify_ir { cortado_ssa::validate(graph) } else { Ok(()) };
             checked.map_err(|problem| CompileError::InvalidIr { pass, problem })
         };
         inspect(graph, "building")?;
         let pipeline = if plan.tier == Tier::Optimized { passes::OPTIMIZED } else { passes::BASELINE };
         for pass in pipeline.iter().filter(|pass| self.runs_pass(pass.name)) {
             (pass.run)(graph, queries);
-            self.options.planted_fault.iter().for_each(|fault| fault.follow(pass.name, plan, graph));
+            self.options.debugging.planted_fault.iter().for_each(|fault| fault.follow(pass.name, plan, graph));
             inspect(graph, pass.name)?;
         }
         Ok(())

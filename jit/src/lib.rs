@@ -1,7 +1,7 @@
 //! Compiles hot methods to native code through Cranelift.
 //!
 //! ```text
-//! register code --build--> SSA --passes--> SSA --lower--> Cranelift IR --> code arena
+//! register code --build--> SSA --passes--> SSA --lower--> Cranelift IR --> machine code --polish--> code arena
 //! ```
 //!
 //! Baseline and optimised code share all of that, and their frame format. They differ in what the builder assumes and
@@ -44,6 +44,12 @@ pub struct Options {
     pub batch: bool,
     pub baseline_only: bool,
     pub commands: Vec<CompileCommand>,
+    pub debugging: Debugging,
+}
+
+/// Switches for people who work on the compiler.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Debugging {
     /// End the process if a method cannot be compiled, instead of leaving it in its tier.
     pub fatal_errors: bool,
     pub verify_ir: bool,
@@ -101,7 +107,11 @@ pub fn pass_names() -> Vec<&'static str> {
 impl Jit {
     /// Creates the process's compiler.
     pub fn create(options: Options) -> Result<&'static Self, StartError> {
-        let mut named = options.disabled_passes.iter().chain(options.planted_fault.iter().map(|fault| &fault.pass));
+        let mut named = options
+            .debugging
+            .disabled_passes
+            .iter()
+            .chain(options.debugging.planted_fault.iter().map(|fault| &fault.pass));
         if let Some(name) = named.find(|name| !pass_names().contains(&name.as_str())) {
             return Err(StartError::UnknownPass { name: name.clone(), known: pass_names().join(", ") });
         }

@@ -105,10 +105,11 @@ impl Jit {
     }
 
     fn run_job(&'static self, thread: &Thread, backend: &mut Backend, door: Door) {
-        let has_backlog = self.options.assume_backlog || self.queue.waiting() >= BACKLOG;
+        let has_backlog = self.options.debugging.assume_backlog || self.queue.waiting() >= BACKLOG;
         let outcome = self.plan(door, has_backlog).map(|(plan, speculates)| {
             if self
                 .options
+                .debugging
                 .compile_limit
                 .is_some_and(|limit| self.compilations.fetch_add(1, Ordering::Relaxed) >= limit)
             {
@@ -122,7 +123,9 @@ impl Jit {
                     vm().events.emit(Event::Compiled { unit, code_size, unresolved_sites, time: began.elapsed() });
                     Ok(code)
                 }
-                Err(error) if self.options.fatal_errors => fatal(format_args!("cannot compile {unit}: {error}")),
+                Err(error) if self.options.debugging.fatal_errors => {
+                    fatal(format_args!("cannot compile {unit}: {error}"))
+                }
                 Err(error) => {
                     vm().events.emit(Event::CompileFailed { unit, reason: &error });
                     Err(plan.tier)

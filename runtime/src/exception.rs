@@ -51,7 +51,6 @@ exceptions! {
     IllegalMonitorState = "IllegalMonitorStateException",
     IllegalState = "IllegalStateException",
     IncompatibleClassChange = "IncompatibleClassChangeError",
-    IndexOutOfBounds = "IndexOutOfBoundsException",
     InstantiationError = "InstantiationError",
     InstantiationException = "InstantiationException",
     Internal = "InternalError",

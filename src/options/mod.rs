@@ -140,18 +140,6 @@ pub struct Debugging {
     pub verify_heap: bool,
     /// Collect whenever this many bytes have been allocated.
     pub collect_every: Option<usize>,
-    pub fatal_compile_errors: bool,
-    pub verify_ir: bool,
-    pub deoptimize_at_every_guard: bool,
-    pub assume_backlog: bool,
-    /// Compile only this many methods.
-    pub compile_limit: Option<usize>,
-    /// Print the IR of the methods whose name contains this.
-    pub print_ir: Option<String>,
-    /// Print the machine code of the methods whose name contains this.
-    pub print_code: Option<String>,
-    pub disabled_passes: Vec<String>,
-    pub planted_fault: Option<cortado_jit::PlantedFault>,
-    pub perf_map: bool,
+    pub jit: cortado_jit::Debugging,
     pub print_touched_methods: bool,
 }

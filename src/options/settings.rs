@@ -9,7 +9,6 @@ use cortado_classlib::reports::VersionLine;
 
 use super::{CompileCommand, Log, Mode, Options, ProgramKind, Report, Stream, class_path};
 
-const MIN_HEAP: usize = 2 << 20;
 const STACK_SIZES: std::ops::RangeInclusive<usize> = 64 << 10..=1 << 30;
 
 /// The properties through which module options reach the JDK, after `jdk.module.`. A `-D` may not set them.
@@ -268,7 +267,9 @@ pub fn size(value: &OsStr) -> Outcome<usize> {
 }
 
 pub fn heap_limit(value: &OsStr) -> Outcome<usize> {
-    Some(size(value)?).filter(|&bytes| bytes >= MIN_HEAP).ok_or(Refusal::Expected("a heap of at least 2m"))
+    Some(size(value)?)
+        .filter(|&bytes| bytes >= cortado_runtime::heap::MIN_SIZE)
+        .ok_or(Refusal::Expected("a heap of at least 2m"))
 }
 
 /// A size where zero asks for the default.

@@ -219,33 +219,33 @@ const DEBUGGING: &[Declaration] = &[
     option("-XX:CollectEvery=", "collect whenever this much has been allocated",
         Joined("SIZE", |s, value| store(&mut s.options.debugging.collect_every, size(value)))),
     option("FatalCompileErrors", "stop when a method fails to compile",
-        Toggle(|s, on| s.options.debugging.fatal_compile_errors = on)),
+        Toggle(|s, on| s.options.debugging.jit.fatal_errors = on)),
     option("VerifyIR", "check the IR after each pass",
-        Toggle(|s, on| s.options.debugging.verify_ir = on)),
+        Toggle(|s, on| s.options.debugging.jit.verify_ir = on)),
     option("AssumeBacklog", "compile as if many methods were waiting",
-        Toggle(|s, on| s.options.debugging.assume_backlog = on)),
+        Toggle(|s, on| s.options.debugging.jit.assume_backlog = on)),
     option("DeoptimizeAtEveryGuard", "let every speculation fail",
-        Toggle(|s, on| s.options.debugging.deoptimize_at_every_guard = on)),
-    option("-XX:CompileLimit=", "compile only the first N methods",
-        Joined("N", |s, value| store(&mut s.options.debugging.compile_limit, count(value)))),
+        Toggle(|s, on| s.options.debugging.jit.deoptimize_at_every_guard = on)),
+    option("-XX:CompileLimit=", "do only the first N compilations",
+        Joined("N", |s, value| store(&mut s.options.debugging.jit.compile_limit, count(value)))),
     option("-XX:PrintIR=", "print the IR of methods whose name contains TEXT",
-        Joined("TEXT", |s, value| store(&mut s.options.debugging.print_ir, text(value)))),
+        Joined("TEXT", |s, value| store(&mut s.options.debugging.jit.print_ir, text(value)))),
     option("-XX:PrintCode=", "print the machine code of such methods",
-        Joined("TEXT", |s, value| store(&mut s.options.debugging.print_code, text(value)))),
+        Joined("TEXT", |s, value| store(&mut s.options.debugging.jit.print_code, text(value)))),
     option("-XX:DisablePass=", "skip these passes of the optimiser",
         Joined("NAME[,NAME]", |s, names| {
-            s.options.debugging.disabled_passes.extend(text(names)?.split(',').map(String::from));
+            s.options.debugging.jit.disabled_passes.extend(text(names)?.split(',').map(String::from));
             Ok(())
         })),
     option("-XX:Miscompile=", "have PASS break methods whose name contains TEXT",
         Joined("PASS:TEXT", |s, fault| {
             let fault = text(fault)?.parse::<cortado_jit::PlantedFault>();
-            store(&mut s.options.debugging.planted_fault, fault.map_err(|()| Refusal::Expected("PASS:TEXT")))
+            store(&mut s.options.debugging.jit.planted_fault, fault.map_err(|()| Refusal::Expected("PASS:TEXT")))
         })),
     option("PrintTouchedMethodsAtExit", "list the classes and methods of java.base that were used",
         Toggle(|s, on| s.options.debugging.print_touched_methods = on)),
     option("PerfMap", "name compiled code for perf, in /tmp/perf-PID.map",
-        Toggle(|s, on| s.options.debugging.perf_map = on)),
+        Toggle(|s, on| s.options.debugging.jit.perf_map = on)),
 ];
 
 #[rustfmt::skip]

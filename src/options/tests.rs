@@ -155,7 +155,7 @@ fn modes_tiers_and_logs() {
     assert_eq!(baseline.log, Log { jit: true, class: true, link: false, gc: true });
     assert_eq!(options("-XX:TieredStopAtLevel=0 -Xmixed Main").compilation.mode, Mode::Interpreted);
     assert_eq!(options("-Xlog -Xlog:disable Main").log, Log::default());
-    assert_eq!(options("-XX:DisablePass=a,b -XX:DisablePass=c Main").debugging.disabled_passes, ["a", "b", "c"]);
+    assert_eq!(options("-XX:DisablePass=a,b -XX:DisablePass=c Main").debugging.jit.disabled_passes, ["a", "b", "c"]);
 }
 
 #[test]

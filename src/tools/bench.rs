@@ -6,7 +6,7 @@ use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::{Args, ValueEnum};
+use clap::Args;
 use cortado_bench::{Baseline, Bench, Call, Contender, Driver, Entry, Report, Role, Suite, Target};
 use cortado_classlib::jdk::Jdk;
 use cortado_harness::Engine;
@@ -32,15 +32,6 @@ Examples:
 
 The exit status is 0 if all is well, 1 for a failed run, a wrong result or a regression, and 2 for trouble.";
 
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-enum EngineKind {
-    Interpreter,
-    Baseline,
-    Jit,
-    Reference,
-    ReferenceInt,
-}
-
 /// Time Cortado's interpreter, baseline compiler and full JIT beside reference JDKs
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
@@ -65,7 +56,7 @@ pub struct BenchArgs {
     runs: Option<NonZeroU32>,
     /// Only these engines
     #[arg(long = "engines", value_name = "ENGINE,...", value_delimiter = ',')]
-    kinds: Vec<EngineKind>,
+    roles: Vec<Role>,
     /// Another JDK to time; may be repeated
     #[arg(long, value_name = "DIR")]
     reference: Vec<PathBuf>,
@@ -155,19 +146,16 @@ impl BenchArgs {
             references.push(engine.named(name));
         }
         let own = [
-            (EngineKind::Interpreter, Role::Interpreter, cortado.with(["-Xint"]).named("interpreter")),
-            (EngineKind::Baseline, Role::Baseline, cortado.with(["-XX:TieredStopAtLevel=1"]).named("baseline")),
-            (EngineKind::Jit, Role::Jit, cortado.clone().named("JIT")),
+            (Role::Interpreter, cortado.with(["-Xint"]).named("interpreter")),
+            (Role::Baseline, cortado.with(["-XX:TieredStopAtLevel=1"]).named("baseline")),
+            (Role::Jit, cortado.clone().named("JIT")),
         ];
         let others = references.into_iter().flat_map(|java| {
             let interpreter = java.with(["-Xint"]).named(format!("{} -Xint", java.name()));
-            [
-                (EngineKind::Reference, Role::Reference, java),
-                (EngineKind::ReferenceInt, Role::ReferenceInterpreter, interpreter),
-            ]
+            [(Role::Reference, java), (Role::ReferenceInterpreter, interpreter)]
         });
         let chosen =
-            own.into_iter().chain(others).filter(|(kind, ..)| self.kinds.is_empty() || self.kinds.contains(kind));
-        Ok(chosen.map(|(_, role, engine)| Contender { engine, role }).collect())
+            own.into_iter().chain(others).filter(|(role, _)| self.roles.is_empty() || self.roles.contains(role));
+        Ok(chosen.map(|(role, engine)| Contender { engine, role }).collect())
     }
 }

@@ -83,7 +83,9 @@ fn inflate(thread: &Thread, inflater: Local, stream: &mut z_stream, input: Span,
         // SAFETY: zlib has filled that much of the buffer, which is no more than the output has left.
         unsafe { output.at(written).copy_from_nonoverlapping(buffer.as_ptr(), produced) };
         (read, written) = (read + offered - stream.avail_in as usize, written + produced);
-        if status != zlib::Z_OK || (produced < room && read == input.length) || written == output.length {
+        // Even with no room left, more input may hold the stream's end.
+        let can_go_on = (stream.avail_in == 0 && read < input.length) || (produced == room && written < output.length);
+        if status != zlib::Z_OK || !can_go_on {
             break status;
         }
         thread.poll();

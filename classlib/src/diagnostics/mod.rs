@@ -6,7 +6,7 @@ pub(crate) mod management;
 pub(crate) mod memory_management;
 pub(crate) mod memory_notifications;
 pub(crate) mod null_pointer;
-mod sources;
+mod operands;
 pub(crate) mod stack_walker;
 mod thread_dump;
 pub(crate) mod thread_management;

@@ -4,7 +4,7 @@ use cortado_classfile::bytecode::{Dispatch, Instruction, Op};
 use cortado_classfile::{Code, ConstantPool, Kind, PoolIndex, Storage, descriptor};
 use cortado_runtime::{AccessFlags, Local, MethodRef};
 
-use super::sources::{self, State};
+use super::operands::{self, State};
 use crate::builtin::backtrace::{self, Site};
 use crate::builtin::natives;
 use crate::library;
@@ -22,11 +22,11 @@ struct Explainer<'a> {
 fn explain(Site { method, offset }: Site) -> Option<String> {
     let file = &method.class.get().defined().file;
     let code = method.get().bytecode().filter(|_| !method.access.contains(AccessFlags::NATIVE))?;
-    let explainer = Explainer { method, code, pool: &file.pool, states: sources::analyze(&code, &file.pool)? };
+    let explainer = Explainer { method, code, pool: &file.pool, states: operands::analyze(&code, &file.pool)? };
     let op = explainer.op_at(offset)?;
     let action = explainer.action(op)?;
     // Whatever the instruction, the reference is the deepest of its operands.
-    let depth = sources::slots_moved(op, &file.pool)?.0 - 1;
+    let depth = operands::slots_moved(op, &file.pool)?.0 - 1;
     let Some(cause) = explainer.expression(offset, depth, MAX_DETAIL) else { return Some(format!("Cannot {action}")) };
     let is_call = matches!(explainer.op_at(explainer.state(offset)?.source(depth)?)?, Op::Invoke(..));
     Some(format!("Cannot {action} because {}\"{cause}\" is null", if is_call { "the return value of " } else { "" }))

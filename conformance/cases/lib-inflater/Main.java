@@ -83,6 +83,17 @@ public class Main {
             }
         }
 
+        // One call with exactly enough room reads the trailer too, wherever that falls.
+        for (int length = (1 << 17) - 70; length <= 1 << 17; length++) {
+            byte[] noise = new byte[length];
+            RANDOM.nextBytes(noise);
+            Inflater inflater = new Inflater();
+            inflater.setInput(deflate(noise, false, false));
+            System.out.print((inflater.inflate(noise) == length && inflater.finished()) ? '+' : '-');
+            inflater.end();
+        }
+        System.out.println();
+
         Map<String, Integer> outcomes = new TreeMap<>();
         for (int round = 0; round < 600; round++) {
             byte[] packed = deflate(text(RANDOM.nextInt(2000)), false, round % 9 == 0);

@@ -1,5 +1,5 @@
-//! All that the compiler knows of the machine beyond Cranelift: the stubs between compiled code and Rust, and what new
-//! code needs before it can run.
+//! All that the compiler knows of the machine beyond Cranelift: the stubs between compiled code and Rust, the
+//! polishing of finished code, and what new code needs before it can run.
 
 #[cfg_attr(target_arch = "aarch64", path = "aarch64.rs")]
 #[cfg_attr(target_arch = "x86_64", path = "x86_64.rs")]

@@ -79,10 +79,6 @@ pub fn is_field_descriptor(text: &str) -> bool {
     is_field_descriptor_with(text, is_binary_name)
 }
 
-pub fn is_method_descriptor(text: &str) -> bool {
-    parameter_slots_with(text, is_binary_name).is_some()
-}
-
 /// The sorts of punctuation in a name, as bits.
 mod marks {
     pub const NOWHERE: u8 = 1;
@@ -162,6 +158,10 @@ fn split_field(text: &str) -> Option<(&str, &str)> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn is_method_descriptor(text: &str) -> bool {
+        parameter_slots_with(text, is_binary_name).is_some()
+    }
 
     #[test]
     fn a_method_descriptor_comes_apart() {

@@ -11,8 +11,8 @@ mod checks;
 mod primitives;
 mod stand_ins;
 
-#[path = "../../src/link/initialization.rs"]
-mod initialization;
+#[path = "../../src/link/init_lock.rs"]
+mod init_lock;
 #[path = "../../src/link/resolution.rs"]
 mod resolution;
 #[expect(dead_code, reason = "only the rest of the VM uses some of it")]

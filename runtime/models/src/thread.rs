@@ -1,16 +1,16 @@
 //! A thread with only the fields that the protocols use.
 
+#[expect(dead_code, reason = "only the rest of the VM uses some of it")]
+#[path = "../../src/thread/parking.rs"]
+mod parking;
 #[path = "../../src/thread/safepoint.rs"]
 mod safepoint;
-#[expect(dead_code, reason = "only the rest of the VM uses some of it")]
-#[path = "../../src/thread/signals.rs"]
-mod signals;
 
 use std::cell::Cell;
 use std::sync::Arc;
 
+pub(crate) use parking::{Signal, Signals};
 pub use safepoint::Threads;
-pub(crate) use signals::{Signal, Signals};
 
 use crate::object::ObjRef;
 use crate::primitives::{AtomicBool, AtomicU8, AtomicUsize};

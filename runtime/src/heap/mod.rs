@@ -182,10 +182,6 @@ impl Heap {
         self.spaces.lock().used()
     }
 
-    pub fn collections(&self) -> u64 {
-        self.spaces.lock().collections
-    }
-
     pub fn has_pending_references(&self) -> bool {
         self.pending.is_filled()
     }

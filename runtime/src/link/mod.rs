@@ -6,8 +6,8 @@
 pub mod access;
 mod call;
 mod cause;
-mod init;
-mod initialization;
+mod init_lock;
+mod initialize;
 pub(crate) mod layout;
 pub mod lookup;
 mod pool;
@@ -17,8 +17,8 @@ mod verify;
 pub(crate) mod vtable;
 
 pub use call::{Dispatch, LinkedCall};
-pub(crate) use initialization::Initialization;
-pub use initialization::State;
+pub(crate) use init_lock::Initialization;
+pub use init_lock::State;
 pub use pool::{Entry, PoolCache, ResolvedConstant, ResolvedMethod};
 pub(crate) use resolution::Resolution;
 pub use resolve::FieldUse;

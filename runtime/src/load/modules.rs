@@ -161,12 +161,6 @@ impl LoaderRef {
         self.modules.named.read().by_package.get(package).copied().unwrap_or_else(|| self.unnamed_module())
     }
 
-    pub fn find_module(self, name: &str) -> Option<ModuleRef> {
-        let base = Some(vm().loaders.base_module()).filter(|_| self.is_boot());
-        let named = self.modules.named.read();
-        base.into_iter().chain(named.all.iter().map(MetaBox::as_meta)).find(|module| module.name() == Some(name))
-    }
-
     /// Defines a named module to this loader.
     pub fn define_module(
         self,

@@ -19,9 +19,9 @@ pub(crate) use executable::release_relocations;
 pub use meta::{Meta, MetaBox, MetaSlice, metadata_size};
 pub use runs::FreeRuns;
 
-/// One byte for each card of the addresses below the heap's end.
 /// Never mapped, so that an access to a field of `null` faults.
 pub const NULL_ZONE: Range<usize> = 0..0x1000;
+/// One byte for each card of the addresses below the heap's end.
 pub const CARDS: Range<usize> = 0x0400_0000..0x0800_0000;
 /// The cells of [`Global`](crate::Global) handles.
 pub const STRONG_ROOTS: Range<usize> = CARDS.end..0x0c00_0000;

@@ -5,9 +5,9 @@
 
 mod attachment;
 mod limits;
+mod parking;
 pub mod safepoint;
 pub mod sampler;
-mod signals;
 
 use std::cell::{Cell, RefCell};
 use std::mem::offset_of;
@@ -16,9 +16,9 @@ use std::sync::atomic::{AtomicBool, AtomicU8, AtomicUsize};
 
 pub use attachment::Attachment;
 use memmap2::{MmapMut, MmapOptions};
+pub(crate) use parking::Signal;
+pub use parking::Signals;
 pub use safepoint::Threads;
-pub(crate) use signals::Signal;
-pub use signals::Signals;
 
 use crate::heap::Tlab;
 use crate::object::{LocalCells, ObjRef};

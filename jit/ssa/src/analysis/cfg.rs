@@ -57,10 +57,6 @@ impl Cfg {
         })
     }
 
-    pub fn is_reachable(&self, block: Block) -> bool {
-        self.number[block] != 0
-    }
-
     /// Whether an edge goes backwards in the order, as a loop's does.
     pub fn retreats(&self, from: Block, to: Block) -> bool {
         self.number[to] <= self.number[from]

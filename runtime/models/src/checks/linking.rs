@@ -1,5 +1,5 @@
 use super::{Counter, check};
-use crate::initialization::{Initialization, State};
+use crate::init_lock::{Initialization, State};
 use crate::resolution::Resolution;
 use crate::vm;
 

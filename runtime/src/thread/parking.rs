@@ -110,9 +110,6 @@ impl Thread {
 
     /// `LockSupport.park`.
     pub fn park(&self, timeout: Option<Duration>) {
-        if self.signals.glimpse.load(Relaxed) & Signal::Permit as u8 != 0 {
-            return self.signals.clear(Signal::Permit);
-        }
         self.await_signal(Some(Signal::Permit), timeout, Activity::Parked { timed: timeout.is_some() });
         if self.is_interrupted() {
             self.signals.clear(Signal::Permit);
