@@ -25,6 +25,7 @@ const MAX_DEPTH: u32 = 14;
 /// Calls for each entry to the unit.
 const WARM_FREQUENCY: f32 = 0.005;
 const HOT_FREQUENCY: f32 = 0.08;
+const USUAL_FREQUENCY: f32 = 0.3;
 /// The nodes that a unit may reach by inlining hot methods, small ones, and those that the JDK insists on.
 const HOT_BUDGET: usize = 1500;
 const SMALL_BUDGET: usize = 3000;
@@ -82,6 +83,8 @@ impl Builder<'_> {
                 && matches!(graph[arg].op, Op::New(_) | Op::NewArray(_) | Op::Box(_) | Op::Object(_))
         };
         let bonus = if args.iter().any(is_telling) { 2 } else { 1 };
+        // Otherwise the order of compilation would decide whether the busiest calls are inlined.
+        let compiled_size = COMPILED_SIZE * (bonus * bonus).max(if frequency >= USUAL_FREQUENCY { 2 } else { 1 });
         match size {
             _ if depth >= MAX_DEPTH * bonus as u32 => Some(Refusal::TooDeep),
             _ if recursions > 0 && bonus == 1 => {
@@ -90,7 +93,7 @@ impl Builder<'_> {
             }
             _ if recursions > 4 || (recursions > 0 && used >= HOT_BUDGET) => Some(Refusal::Recursive),
             _ if size > HOT_SIZE * bonus => Some(Refusal::TooLarge { size, limit: HOT_SIZE * bonus }),
-            _ if size > TRIVIAL_SIZE && jit().optimized_size(method) > COMPILED_SIZE * bonus * bonus => {
+            _ if size > TRIVIAL_SIZE && jit().optimized_size(method) > compiled_size => {
                 Some(Refusal::LargeWhenCompiled)
             }
             ..=TRIVIAL_SIZE => within(FORCED_BUDGET / 2),

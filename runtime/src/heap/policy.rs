@@ -105,7 +105,8 @@ impl Policy {
         match self.eden / work.max(1) {
             allocated_per_copied if allocated_per_copied < grow => {
                 // New pages are dear, so eden doubles only once its smallness has cost as much as they will.
-                self.avoidable += work;
+                // An ample one is seldom collected, so it does not wait for a second collection as costly as this.
+                self.avoidable += if self.eden >= AMPLE_EDEN { 2 * work } else { work };
                 if self.avoidable >= self.eden / COPY_COST {
                     (self.eden, self.avoidable) = (2 * self.eden, 0);
                 }
