@@ -73,7 +73,7 @@ fn a_wild_access_is_reported_with_its_frames_and_its_tier() {
         }"#,
     );
     let cause = "SIGSEGV at address 0x10 in thread \"main\"";
-    let frames = ["\tat Main.main(Main.java:11) [interpreter]", "Native frames:", "cortado_classlib::builtin::memory"];
+    let frames = ["\tat Main.main(Main.java:11) [interpreter]", "Native frames:", "interp::calls::call_native"];
     assert_reported(&program.run(["-Xint", "Main"]), &[&[cause], &frames[..]].concat());
     assert_reported(
         &program.run(["-Xbatch", "-XX:CompileCommand=dontinline,Main.poke", "Main"]),
