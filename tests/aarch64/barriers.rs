@@ -98,7 +98,10 @@ fn a_new_object_is_filled_and_fenced_before_it_is_shared() {
 #[ignore = "needs qemu"]
 fn a_compiled_lock_acquires_and_its_unlock_releases() {
     for tier in TIERS {
-        assert!(only(&["atomic_cas", "stlr"], instructions(tier, "lock")).starts_with(&["atomic_cas_loop_32", "stlr"]));
+        // Each has a path for a thin lock, and then one that acquires a monitor's address and swaps its owner.
+        let found = only(&["atomic_cas", "stlr", "ldar"], instructions(tier, "lock"));
+        let swap = "atomic_cas_loop_32";
+        assert!(found.starts_with(&[swap, "ldar", swap, "stlr", "ldar", swap]), "{tier}: {found:?}");
     }
 }
 
