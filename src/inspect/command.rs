@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 
+use cortado_classfile::descriptor;
 use cortado_classlib::launch::ProgramKind;
 
 use crate::options::{self, Environment, OptionError, Options, Request, Stream};
@@ -93,5 +94,5 @@ pub fn parse(arguments: Vec<OsString>) -> Result<(Inspection, Options), UsageErr
     }
     // A slash may stand for a dot, except in front of the number that ends a hidden class's name.
     let (name, number) = class.split_at(class.rfind("/0x").unwrap_or(class.len()));
-    Ok((Inspection { class: name.replace('/', ".") + number, json: !json.is_empty() }, options))
+    Ok((Inspection { class: descriptor::dotted(name) + number, json: !json.is_empty() }, options))
 }

@@ -117,7 +117,7 @@ impl InterfaceTable {
         let select = |slot, declared| match class.implementation_of(declared) {
             Ok(selected) if !class.is_interface() => Slot::new(slot, selected),
             Err(fault) if has_instances => {
-                Slot { error: Some(fault.exception.class_name().replace('/', ".")), ..Slot::new(slot, declared) }
+                Slot { error: Some(descriptor::dotted(fault.exception.class_name())), ..Slot::new(slot, declared) }
             }
             _ => Slot::new(slot, declared),
         };

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use cortado_classfile::bytecode;
+use cortado_classfile::{bytecode, descriptor};
 use cortado_jit::Jit;
 use cortado_regcode::{Callee, Insn, InsnIndex};
 use cortado_runtime::class::MethodCode;
@@ -111,7 +111,7 @@ impl MethodReport {
             start: row.start,
             end: row.end,
             target: row.target,
-            catches: row.catches.and_then(|class| file.pool.class_name(class)).map(|name| name.replace('/', ".")),
+            catches: row.catches.and_then(|class| file.pool.class_name(class)).map(descriptor::dotted),
         });
         let modifier = if method.is_static() { "static " } else { "" };
         Self {

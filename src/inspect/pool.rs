@@ -94,7 +94,7 @@ fn is_resolved_once(constant: Constant) -> bool {
 }
 
 fn spell_class(name: &str) -> String {
-    if name.starts_with('[') { descriptor::java_type(name) } else { name.replace('/', ".") }
+    if name.starts_with('[') { descriptor::java_type(name) } else { descriptor::dotted(name) }
 }
 
 fn spell_member(name: &str, any_descriptor: &str) -> String {

@@ -43,7 +43,7 @@ fn element_name(element: Storage) -> &'static str {
 fn class_name(internal: &str) -> String {
     match internal {
         "java/lang/Object" | "java/lang/String" => internal.replace("java/lang/", ""),
-        _ => internal.replace('/', "."),
+        _ => descriptor::dotted(internal),
     }
 }
 

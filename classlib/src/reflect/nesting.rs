@@ -7,15 +7,11 @@ use super::class::file_of;
 use super::{class_array, optional_mirror, optional_string};
 use crate::builtin::natives;
 
-fn names_itself(file: &ClassFile, index: PoolIndex) -> bool {
-    file.pool.class_name(index) == Some(file.name())
-}
-
 /// Throws unless `outer` agrees that `inner` is one of its members.
 fn check_membership(thread: &Thread, outer: ClassRef, inner: ClassRef) -> Result<()> {
     let lists = |file: &ClassFile| {
         file.inner_classes().any(|entry| {
-            entry.outer.is_some_and(|index| names_itself(file, index))
+            entry.outer.is_some_and(|index| file.names_itself(index))
                 && file.pool.class_name(entry.inner) == Some(&*inner.name)
         })
     };
@@ -50,7 +46,7 @@ natives! {
 
         fn getDeclaredClasses0(thread, this: ClassRef) -> Result<Local> {
             let members = file_of(this).into_iter().flat_map(|file| {
-                file.inner_classes().filter(|entry| entry.outer.is_some_and(|outer| names_itself(file, outer)))
+                file.inner_classes().filter(|entry| entry.outer.is_some_and(|outer| file.names_itself(outer)))
             });
             class_array(thread, members.map(|entry| thread.resolve_class(this, entry.inner)))
         }

@@ -108,6 +108,11 @@ impl ClassFile {
         self.pool.class_name(self.this_class).unwrap_or_default()
     }
 
+    /// Whether a `CONSTANT_Class` has this class's own name.
+    pub fn names_itself(&self, index: PoolIndex) -> bool {
+        self.pool.class_name(index) == Some(self.name())
+    }
+
     pub fn super_name(&self) -> Option<&str> {
         self.pool.class_name(self.super_class?)
     }
@@ -122,12 +127,12 @@ impl ClassFile {
 
     #[inline]
     pub fn member_name(&self, member: &Member) -> &str {
-        self.pool.utf8(member.name).unwrap_or_default()
+        self.pool.text(member.name)
     }
 
     #[inline]
     pub fn member_descriptor(&self, member: &Member) -> &str {
-        self.pool.utf8(member.descriptor).unwrap_or_default()
+        self.pool.text(member.descriptor)
     }
 
     /// A method's flags, without those that a class initialiser ignores (JVMS 4.6).

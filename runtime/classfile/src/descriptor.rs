@@ -64,12 +64,17 @@ pub fn dimensions(field_descriptor: &str) -> usize {
     field_descriptor.bytes().take_while(|&byte| byte == b'[').count()
 }
 
+/// The name of a class or package as the language has it, with dots (JVMS 4.2.1).
+pub fn dotted(internal_name: &str) -> String {
+    internal_name.replace('/', ".")
+}
+
 /// A type as source code spells it, such as `java.lang.String[]` or `void`.
 pub fn java_type(field_descriptor: &str) -> String {
     let dimensions = dimensions(field_descriptor);
     let element = &field_descriptor[dimensions..];
     let name = match class_name(element) {
-        Some(class) => class.replace('/', "."),
+        Some(class) => dotted(class),
         None => Storage::from_descriptor(element).map_or("void", Storage::name).to_owned(),
     };
     name + &"[]".repeat(dimensions)
@@ -109,12 +114,22 @@ pub fn is_method_name(text: &str) -> bool {
 
 /// Whether the text is the internal name of a class or interface, such as `java/lang/String`.
 pub fn is_binary_name(text: &str) -> bool {
-    // A slash is at fault after another, or after the start.
-    let (faults, last) = text.bytes().fold((0, marks::SLASH), |(faults, previous), byte| {
-        let mark = marks::OF_BYTE[usize::from(byte)];
-        (faults | mark & (previous | marks::NOWHERE), mark)
-    });
-    faults & (marks::NOWHERE | marks::SLASH) == 0 && last != marks::SLASH
+    /// So many pairs of neighbours are looked at together, as a vector.
+    const PAIRS: usize = 16;
+    #[inline(always)]
+    fn has_fault(bytes: &[u8]) -> bool {
+        let is_fault =
+            |before, byte| (byte == b'.') | (byte == b';') | (byte == b'[') | (byte == b'/') & (before == b'/');
+        bytes.iter().zip(&bytes[1..]).fold(false, |found, (&before, &byte)| found | is_fault(before, byte))
+    }
+    let bytes @ [first, ..] = text.as_bytes() else { return false };
+    let is_faulty = match bytes.last_chunk::<{ PAIRS + 1 }>() {
+        Some(last) => {
+            has_fault(last) || bytes.array_windows::<{ PAIRS + 1 }>().step_by(PAIRS).any(|part| has_fault(part))
+        }
+        None => has_fault(bytes),
+    };
+    !(is_faulty || text.ends_with('/') || marks::OF_BYTE[usize::from(*first)] & (marks::NOWHERE | marks::SLASH) != 0)
 }
 
 /// Whether a `CONSTANT_Class` may hold the text: a binary name or an array's descriptor.
@@ -175,6 +190,15 @@ mod tests {
     fn types_have_class_names_and_source_names() {
         assert_eq!(["La/B;", "[I", "I"].map(class_name), [Some("a/B"), Some("[I"), None]);
         assert_eq!(["[La/B;", "[[Z", "V"].map(java_type), ["a.B[]", "boolean[][]", "void"]);
+    }
+
+    #[test]
+    fn a_fault_is_found_wherever_it_is_in_a_name() {
+        for (length, at) in (1..70).flat_map(|length| (0..length).map(move |at| (length, at))) {
+            let with = |part| "x".repeat(at) + part + &"x".repeat(length - at - 1);
+            assert_eq!(is_binary_name(&with("/")), at > 0 && at + 1 < length, "{length} {at}");
+            assert!([".", ";", "[", "//"].into_iter().all(|part| !is_binary_name(&with(part))), "{length} {at}");
+        }
     }
 
     #[test]

@@ -15,6 +15,7 @@ use crate::{FormatError, Kind, Version, text};
 pub struct PoolIndex(pub u16);
 
 impl PoolIndex {
+    #[inline]
     pub fn index(self) -> usize {
         self.0.into()
     }
@@ -148,8 +149,9 @@ impl ReferenceKind {
     }
 }
 
+/// A constant as the file has it, with indices in place of what they lead to.
 #[derive(Clone, Copy, Debug)]
-enum Entry {
+pub(crate) enum Entry {
     /// Index 0.
     Unusable,
     /// The length and the start of a part of [`ConstantPool::text`].
@@ -178,7 +180,7 @@ const _: () = assert!(size_of::<Entry>() == 8);
 
 /// Decoding at most doubles a text, so 24 bits hold its length.
 #[derive(Clone, Copy, Debug)]
-struct Length([u8; 3]);
+pub(crate) struct Length([u8; 3]);
 
 impl Length {
     fn new(length: usize) -> Self {
@@ -357,8 +359,21 @@ impl ConstantPool {
 
     #[inline]
     pub fn name_and_type(&self, index: PoolIndex) -> Option<(&str, &str)> {
-        let Entry::NameAndType(name, descriptor) = self.entry(index) else { return None };
+        let (name, descriptor) = self.name_and_type_texts(index)?;
         self.utf8(name).zip(self.utf8(descriptor))
+    }
+
+    /// Where a `NameAndType` has its two texts.
+    #[inline]
+    pub(crate) fn name_and_type_texts(&self, index: PoolIndex) -> Option<(PoolIndex, PoolIndex)> {
+        let Entry::NameAndType(name, descriptor) = self.entry(index) else { return None };
+        Some((name, descriptor))
+    }
+
+    /// The text at an index that parsing has found to hold one.
+    #[inline]
+    pub(crate) fn text(&self, index: PoolIndex) -> &str {
+        self.utf8(index).unwrap_or_default()
     }
 
     fn with_low_half(&self, index: PoolIndex, high: u32) -> Option<u64> {
@@ -366,8 +381,12 @@ impl ConstantPool {
         Some(u64::from(high) << 32 | u64::from(low))
     }
 
+    pub(crate) fn entries(&self) -> impl Iterator<Item = (PoolIndex, Entry)> {
+        self.entries.iter().enumerate().map(|(index, &entry)| (PoolIndex(index as u16), entry))
+    }
+
     #[inline]
-    fn entry(&self, index: PoolIndex) -> Entry {
+    pub(crate) fn entry(&self, index: PoolIndex) -> Entry {
         self.entries.get(index.index()).copied().unwrap_or(Entry::Unusable)
     }
 }

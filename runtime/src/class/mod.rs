@@ -185,7 +185,7 @@ impl Class {
     /// What the class's `InnerClasses` attribute says about the class itself.
     pub fn inner_class_entry(&self) -> Option<InnerClass<'_>> {
         let file = &*self.definition()?.file;
-        file.inner_classes().find(|entry| file.pool.class_name(entry.inner) == Some(file.name()))
+        file.inner_classes().find(|entry| file.names_itself(entry.inner))
     }
 
     /// The superclass as reflection has it, which gives an interface none.
@@ -288,7 +288,7 @@ impl Class {
 /// The name that `Class.getName` gives.
 impl fmt::Display for Class {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let dotted = self.name.replace('/', ".");
+        let dotted = cortado_classfile::descriptor::dotted(&self.name);
         match dotted.rsplit_once('+').filter(|_| self.innermost().is_hidden()) {
             Some((name, suffix)) => write!(f, "{name}/{suffix}"),
             None => f.write_str(&dotted),

@@ -60,7 +60,8 @@ fn contestable_methods(class: ClassRef) -> impl Iterator<Item = MethodRef> {
 }
 
 fn constrain_overriding(class: ClassRef) -> Result<(), Fault> {
-    if class.is_interface() {
+    let is_foreign = |other: ClassRef| other.loader != class.loader && contestable_methods(other).next().is_some();
+    if class.is_interface() || !class.ancestry().chain(class.all_interfaces.iter().copied()).any(is_foreign) {
         return Ok(());
     }
     let overriding = contestable_methods(class).filter_map(|method| {

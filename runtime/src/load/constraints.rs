@@ -83,7 +83,7 @@ pub(crate) fn constrain(one: ClassRef, other: ClassRef, any_descriptor: &str) ->
          the type {} ({})",
         one.loader,
         other.loader,
-        name.replace('/', "."),
+        descriptor::dotted(name),
         one.describe_origins(other),
     ))
 }

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use bytes::Bytes;
-use cortado_classfile::ClassFile;
+use cortado_classfile::{ClassFile, descriptor};
 use rustc_hash::FxHashSet;
 
 use super::supertypes::Subtype;
@@ -94,7 +94,7 @@ impl Thread {
             _ => file.name().into(),
         };
         if name.starts_with("java/") && !origin.loader.is_privileged() {
-            let package = package_of(&name).replace('/', ".");
+            let package = descriptor::dotted(package_of(&name));
             let message = format!(
                 "Class loader (instance of): {} tried to load prohibited package name: {package}",
                 origin.loader

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use cortado_classfile::descriptor;
 use parking_lot::{Mutex, RwLock};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -199,7 +200,7 @@ impl Loader {
             if let Some(class) = self.find_loaded(name) {
                 return Ok(Some(class));
             }
-            let args = [Value::from(object), thread.new_string(&name.replace('/', "."))?.into()];
+            let args = [Value::from(object), thread.new_string(&descriptor::dotted(name))?.into()];
             let mirror = thread.call_method("loadClass", "(Ljava/lang/String;)Ljava/lang/Class;", &args)?.reference();
             let class =
                 mirror.map(Local::mirrored_class).filter(|class| &*class.name == name && class.definition().is_some());

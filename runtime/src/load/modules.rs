@@ -6,6 +6,7 @@
 use std::fmt;
 use std::sync::OnceLock;
 
+use cortado_classfile::descriptor;
 use parking_lot::RwLock;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -175,7 +176,7 @@ impl LoaderRef {
             return refuse(format!("Module {name} is already defined"));
         }
         if let Some((package, holder)) = packages.iter().find_map(|package| named.by_package.get_key_value(package)) {
-            let (package, holder) = (package.replace('/', "."), holder.name().unwrap_or_default());
+            let (package, holder) = (descriptor::dotted(package), holder.name().unwrap_or_default());
             return refuse(format!(
                 "Package {package} for module {name} is already in another module, {holder}, defined to the class \
                  loader"
@@ -194,7 +195,7 @@ impl ModuleRef {
     /// Why `user`, a class of this module, may not use a public class, if it may not (JVMS 5.4.4).
     pub(crate) fn refusal(self, user: &str, class: ClassRef) -> Option<String> {
         let obstacle = self.obstacle_to(class)?;
-        let (user, holder) = (user.replace('/', "."), class.module);
+        let (user, holder) = (descriptor::dotted(user), class.module);
         Some(format!("class {user} (in {self}) cannot access class {class} (in {holder}) because {obstacle}"))
     }
 
@@ -205,7 +206,7 @@ impl ModuleRef {
         } else if !self.reads(holder) {
             Some(format!("{self} does not read {holder}"))
         } else if !holder.exports(class.package(), self) && !class.innermost().is_primitive() {
-            Some(format!("{holder} does not export {} to {self}", class.package().replace('/', ".")))
+            Some(format!("{holder} does not export {} to {self}", descriptor::dotted(class.package())))
         } else {
             None
         }

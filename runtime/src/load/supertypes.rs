@@ -1,6 +1,6 @@
 //! Loading the supertypes of a class that is being defined, and checking that it may have them (JVMS 5.3.5).
 
-use cortado_classfile::ClassFile;
+use cortado_classfile::{ClassFile, descriptor};
 
 use crate::class::package_of;
 use crate::{AccessFlags, ClassRef, Exception, Fault, LoaderRef, Result, Thread};
@@ -38,7 +38,7 @@ impl Subtype<'_> {
 
     fn check(&self, supertype: ClassRef, as_interface: bool) -> Result<(), Fault> {
         let fault =
-            |exception, problem| Fault::new(exception, format!("class {} {problem}", self.name.replace('/', ".")));
+            |exception, problem| Fault::new(exception, format!("class {} {problem}", descriptor::dotted(self.name)));
         if let Some(problem) = self.incompatibility(supertype, as_interface) {
             return Err(fault(Exception::IncompatibleClassChange, problem));
         }

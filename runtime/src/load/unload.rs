@@ -22,7 +22,7 @@ use crate::{ClassRef, Exception, Global, Local, Result, Thread, vm};
 
 /// About how much memory a class takes up beyond its file, and for each byte of that.
 const BASE_FOOTPRINT: usize = 4 << 10;
-const FOOTPRINT_FACTOR: usize = 4;
+const FOOTPRINT_FACTOR: usize = 2;
 /// What classes that may be garbage can take up before they bring on a full collection.
 const MIN_ALLOWANCE: usize = 32 << 20;
 

@@ -3,6 +3,7 @@
 //! The contents of annotations are left to reflection, and those of `StackMapTable` to the verifier (JVMS 4.8).
 
 use hashbrown::{HashMap, HashSet};
+use smallvec::SmallVec;
 
 use super::names::Role;
 use super::{Checked, Checker};
@@ -52,7 +53,7 @@ fn rule(name: &str, owner: Owner<'_>) -> Option<(u16, bool)> {
 
 impl<'a> Checker<'a> {
     pub(super) fn attributes(&mut self, owner: Owner<'_>, attributes: Attributes<'a>) -> Checked {
-        let mut seen = Vec::new();
+        let mut seen = SmallVec::<[_; 8]>::new();
         for attribute in attributes.iter() {
             let name = attribute.name.ok_or_else(|| FormatError::malformed("Invalid attribute name".into()))?;
             let Some((_, repeatable)) = rule(name, owner).filter(|&(since, _)| self.major >= since) else { continue };
@@ -123,9 +124,10 @@ impl<'a> Checker<'a> {
             }
             ("Record", _) => {
                 for _ in 0..data.u16()? {
+                    let mut texts = *data;
                     let component = RecordComponent::read(data, pool);
                     let component = component.ok_or_else(|| FormatError::malformed("Invalid component".into()))?;
-                    self.names.field(component.name, component.descriptor)?;
+                    self.names.field(texts.index()?, texts.index()?)?;
                     self.attributes(Owner::RecordComponent, component.attributes)?;
                 }
             }
@@ -172,12 +174,12 @@ impl<'a> Checker<'a> {
     ) -> Checked {
         let (start, end) = (usize::from(start), usize::from(start) + usize::from(length));
         require!(start < code.bytecode.len() && end <= code.bytecode.len(), "Invalid range {start} to {end}");
-        let (name, descriptor) = (self.utf8(name)?, self.utf8(descriptor)?);
-        self.names.check(Role::Field, name)?;
+        let (_, types) = (self.utf8(name)?, self.utf8(descriptor)?);
+        self.names.check(Role::Field, PoolIndex(name))?;
         let mut slots = 1;
         if !generic {
-            self.names.check(Role::FieldDescriptor, descriptor)?;
-            slots = Kind::from_descriptor(descriptor).map_or(1, Kind::slots);
+            self.names.check(Role::FieldDescriptor, PoolIndex(descriptor))?;
+            slots = Kind::from_descriptor(types).map_or(1, Kind::slots);
         }
         require!(usize::from(slot) + slots <= code.max_locals.into(), "Invalid index {slot}");
         Ok(())

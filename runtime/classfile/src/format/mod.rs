@@ -9,6 +9,7 @@ mod names;
 use hashbrown::HashSet;
 
 use crate::error::require;
+use crate::pool::Entry;
 use crate::{AccessFlags, ClassFile, Constant, FormatError, Member, PoolIndex, ReferenceKind, Release, Version};
 use attributes::Owner;
 use names::{Names, Role};
@@ -21,7 +22,7 @@ type Checked<T = ()> = Result<T, FormatError>;
 struct Checker<'a> {
     class: &'a ClassFile,
     major: u16,
-    names: Names,
+    names: Names<'a>,
     /// The dynamic entries with their bootstrap methods, which can be looked for once the attributes are checked.
     sites: Vec<(PoolIndex, u16)>,
 }
@@ -31,8 +32,8 @@ impl ClassFile {
     pub fn check_format(&self, release: Release) -> Result<(), FormatError> {
         release.check(self.version)?;
         let major = self.version.major;
-        let mut checker = Checker { class: self, major, sites: Vec::new(), names: Names::new(major, self.pool.len()) };
-        self.pool.iter().try_for_each(|(index, constant)| checker.constant(index, constant))?;
+        let mut checker = Checker { class: self, major, sites: Vec::new(), names: Names::new(major, &self.pool) };
+        self.pool.entries().try_for_each(|(index, entry)| checker.constant(index, entry))?;
         checker.header()?;
         self.fields.iter().try_for_each(|field| checker.field(field))?;
         checker.distinct("field", &self.fields)?;
@@ -48,44 +49,48 @@ impl ClassFile {
 
 impl Checker<'_> {
     #[inline]
-    fn constant(&mut self, index: PoolIndex, constant: Constant<'_>) -> Checked {
-        let since = match constant {
-            Constant::MethodHandle { .. } | Constant::MethodType(_) | Constant::InvokeDynamic(_) => Version::JAVA_7,
-            Constant::Dynamic(_) => Version::JAVA_11,
-            Constant::Module(_) | Constant::Package(_) if self.is_module() => Version::JAVA_9,
-            Constant::Module(_) | Constant::Package(_) => u16::MAX,
-            _ => Version::JAVA_1,
-        };
-        require!(self.major >= since, "Constant {index} has a tag that this class file may not use");
-        if let Constant::Dynamic(site) | Constant::InvokeDynamic(site) = constant {
-            self.sites.push((index, site.bootstrap));
-        }
-        // The descriptor's own form is checked with its `NameAndType`.
-        let describes = |method: bool, descriptor: &str| {
-            require!(descriptor.starts_with('(') == method, "Constant {index} has illegal signature \"{descriptor}\"");
+    fn constant(&mut self, index: PoolIndex, entry: Entry) -> Checked {
+        let (pool, major) = (&self.class.pool, self.major);
+        let allowed = |is_allowed: bool| {
+            require!(is_allowed, "Constant {index} has a tag that this class file may not use");
             Ok(())
         };
-        match constant {
-            Constant::Class(name) => self.names.check(Role::Class, name),
-            Constant::MethodType(descriptor) => self.names.check(Role::MethodDescriptor, descriptor),
-            Constant::NameAndType { name, descriptor } if descriptor.starts_with('(') => {
-                self.names.method(name, descriptor).map(drop)
+        // The descriptor's own form is checked with its `NameAndType`. Gives the name.
+        let describes = |method: bool, member| {
+            let (name, descriptor) = pool.name_and_type(member).unwrap_or_default();
+            require!(descriptor.starts_with('(') == method, "Constant {index} has illegal signature \"{descriptor}\"");
+            Ok(name)
+        };
+        match entry {
+            Entry::Class(name) => self.names.check(Role::Class, name)?,
+            Entry::NameAndType(name, descriptor) if pool.text(descriptor).starts_with('(') => {
+                self.names.method(name, descriptor)?;
             }
-            Constant::NameAndType { name, descriptor } => self.names.field(name, descriptor),
-            Constant::Field(field) => describes(false, field.descriptor),
-            Constant::Dynamic(constant) => describes(false, constant.descriptor),
-            Constant::InvokeDynamic(site) => describes(true, site.descriptor),
-            Constant::InterfaceMethod(method) => describes(true, method.descriptor),
-            Constant::Method(method) => {
-                require!(method.name != "<clinit>", "Constant {index} refers to a class initializer");
-                describes(true, method.descriptor)
+            Entry::NameAndType(name, descriptor) => self.names.field(name, descriptor)?,
+            Entry::Field(_, member) => _ = describes(false, member)?,
+            Entry::InterfaceMethod(_, member) => _ = describes(true, member)?,
+            Entry::Method(_, member) => {
+                require!(describes(true, member)? != "<clinit>", "Constant {index} refers to a class initializer");
             }
-            Constant::MethodHandle { kind, member } => {
-                require!(self.suits_handle(kind, member), "Constant {index} is a method handle of the wrong kind");
-                Ok(())
+            Entry::MethodType(descriptor) => {
+                allowed(major >= Version::JAVA_7)?;
+                self.names.check(Role::MethodDescriptor, descriptor)?;
             }
-            _ => Ok(()),
+            Entry::MethodHandle(kind, member) => {
+                allowed(major >= Version::JAVA_7)?;
+                let suits = ReferenceKind::from_u8(kind).is_some_and(|kind| self.suits_handle(kind, member));
+                require!(suits, "Constant {index} is a method handle of the wrong kind");
+            }
+            Entry::Dynamic(bootstrap, site) | Entry::InvokeDynamic(bootstrap, site) => {
+                let is_call = matches!(entry, Entry::InvokeDynamic(..));
+                allowed(major >= if is_call { Version::JAVA_7 } else { Version::JAVA_11 })?;
+                self.sites.push((index, bootstrap));
+                describes(is_call, site)?;
+            }
+            Entry::Module(_) | Entry::Package(_) => allowed(self.is_module())?,
+            _ => {}
         }
+        Ok(())
     }
 
     fn suits_handle(&self, kind: ReferenceKind, member: PoolIndex) -> bool {
@@ -140,18 +145,19 @@ impl Checker<'_> {
         let (name, descriptor) = (self.class.member_name(field), self.class.member_descriptor(field));
         let legal = flags::suit_field(field.access, self.is_interface(), self.major);
         require!(legal, "Field {name} has illegal modifiers {:#X}", field.access.bits());
-        self.names.field(name, descriptor)?;
+        self.names.field(field.name, field.descriptor)?;
         let owner =
             if field.access.contains(AccessFlags::STATIC) { Owner::StaticField(descriptor) } else { Owner::Field };
         self.attributes(owner, self.class.member_attributes(field))
     }
 
     fn method(&mut self, method: &Member) -> Checked {
-        let (name, descriptor) = (self.class.member_name(method), self.class.member_descriptor(method));
+        let name = self.class.member_name(method);
         let legal = flags::suit_method(method.access, name, self.is_interface(), self.major);
         require!(legal, "Method {name} has illegal modifiers {:#X}", method.access.bits());
         let access = self.class.method_access(method);
-        let slots = self.names.method(name, descriptor)? + usize::from(!access.contains(AccessFlags::STATIC));
+        let slots =
+            self.names.method(method.name, method.descriptor)? + usize::from(!access.contains(AccessFlags::STATIC));
         require!(slots <= MAX_PARAMETER_SLOTS, "Too many arguments in signature of method {name}");
         let attributes = self.class.member_attributes(method);
         match (access.intersects(AccessFlags::NATIVE | AccessFlags::ABSTRACT), attributes.get("Code")) {

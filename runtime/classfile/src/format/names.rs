@@ -2,17 +2,13 @@
 //!
 //! Before Java 5, names had to be identifiers of the Java language.
 
-use hashbrown::HashMap;
 use unicode_properties::{GeneralCategory, GeneralCategoryGroup, UnicodeGeneralCategory};
 
 use super::Checked;
 use crate::error::require;
-use crate::{Version, descriptor};
+use crate::{ConstantPool, PoolIndex, Version, descriptor};
 
-/// Text longer than this is checked once, however many entries share it.
-const LONG_TEXT: usize = 24;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy)]
 pub(super) enum Role {
     Class,
     Field,
@@ -21,47 +17,56 @@ pub(super) enum Role {
     MethodDescriptor,
 }
 
-pub(super) struct Names {
-    major: u16,
-    /// What [`Names::measure`] gave for long texts, by their address in the pool.
-    long_texts: HashMap<(Role, usize), usize>,
+/// What is known of a text, which is checked once for each role however many entries share it.
+#[derive(Clone, Copy, Default)]
+struct Findings {
+    /// A bit for each role that it suits.
+    roles: u16,
+    /// As a method's descriptor, up to a limit that no method reaches.
+    parameter_slots: u16,
 }
 
-impl Names {
-    pub fn new(major: u16, pool_size: usize) -> Self {
-        Self { major, long_texts: HashMap::with_capacity(pool_size / 4) }
+pub(super) struct Names<'a> {
+    major: u16,
+    pool: &'a ConstantPool,
+    /// By pool index.
+    findings: Vec<Findings>,
+}
+
+impl<'a> Names<'a> {
+    pub fn new(major: u16, pool: &'a ConstantPool) -> Self {
+        Self { major, pool, findings: vec![Findings::default(); pool.len()] }
     }
 
-    pub fn check(&mut self, role: Role, text: &str) -> Checked {
-        self.measure(role, text).map(drop)
+    /// The index must be that of a text.
+    #[inline]
+    pub fn check(&mut self, role: Role, text: PoolIndex) -> Checked {
+        if self.findings[text.index()].roles & 1 << role as u16 == 0 { self.examine(role, text) } else { Ok(()) }
     }
 
-    pub fn field(&mut self, name: &str, descriptor: &str) -> Checked {
+    pub fn field(&mut self, name: PoolIndex, descriptor: PoolIndex) -> Checked {
         self.check(Role::Field, name)?;
         self.check(Role::FieldDescriptor, descriptor)
     }
 
     /// Gives the number of slots that the parameters take.
-    pub fn method(&mut self, name: &str, descriptor: &str) -> Checked<usize> {
+    pub fn method(&mut self, name: PoolIndex, descriptor: PoolIndex) -> Checked<usize> {
         self.check(Role::Method, name)?;
+        let (name, types) = (self.pool.text(name), self.pool.text(descriptor));
         let legal = match name {
-            "<clinit>" if self.major >= Version::JAVA_7 => descriptor == "()V",
-            "<clinit>" | "<init>" => descriptor.ends_with('V'),
+            "<clinit>" if self.major >= Version::JAVA_7 => types == "()V",
+            "<clinit>" | "<init>" => types.ends_with('V'),
             _ => true,
         };
-        require!(legal, "Method \"{name}\" has illegal signature \"{descriptor}\"");
-        self.measure(Role::MethodDescriptor, descriptor)
+        require!(legal, "Method \"{name}\" has illegal signature \"{types}\"");
+        self.check(Role::MethodDescriptor, descriptor)?;
+        Ok(self.findings[descriptor.index()].parameter_slots.into())
     }
 
-    /// Checks a text, and gives the number of slots that it has parameters for.
-    fn measure(&mut self, role: Role, text: &str) -> Checked<usize> {
-        let key = (text.len() > LONG_TEXT).then_some((role, text.as_ptr().addr()));
-        if let Some(&slots) = key.and_then(|key| self.long_texts.get(&key)) {
-            return Ok(slots);
-        }
+    fn examine(&mut self, role: Role, index: PoolIndex) -> Checked {
+        let (text, findings) = (self.pool.text(index), &mut self.findings[index.index()]);
         let old = self.major < Version::JAVA_5;
-        let is_class = if old { is_qualified_identifier } else { descriptor::is_binary_name };
-        let mut slots = 0;
+        let is_class = |name: &str| if old { is_qualified_identifier(name) } else { descriptor::is_binary_name(name) };
         let (legal, what) = match role {
             Role::Class if text.starts_with('[') => {
                 (descriptor::is_field_descriptor_with(text, is_class), "class name")
@@ -74,15 +79,13 @@ impl Names {
             Role::FieldDescriptor => (descriptor::is_field_descriptor_with(text, is_class), "field signature"),
             Role::MethodDescriptor => {
                 let counted = descriptor::parameter_slots_with(text, is_class);
-                slots = counted.unwrap_or(0);
+                findings.parameter_slots = counted.unwrap_or(0).try_into().unwrap_or(u16::MAX);
                 (counted.is_some(), "method signature")
             }
         };
         require!(legal, "Illegal {what} \"{text}\"");
-        if let Some(key) = key {
-            self.long_texts.insert(key, slots);
-        }
-        Ok(slots)
+        findings.roles |= 1 << role as u16;
+        Ok(())
     }
 }
 

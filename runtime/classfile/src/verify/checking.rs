@@ -29,11 +29,11 @@ impl<H: Hierarchy> Verifier<'_, '_, H> {
         self.offset = 0;
         let map = self.read_stack_map(parameter_slots, &boundaries)?;
 
-        let mut declared = map.0.iter().peekable();
+        let mut declared = map.offsets.iter().zip(&map.frames).peekable();
         let (mut offset, mut reachable) = (0, true);
         while usize::from(offset) < self.code.bytecode.len() {
             self.offset = offset;
-            if let Some((_, frame)) = declared.next_if(|&&(at, _)| at == offset) {
+            if let Some((_, frame)) = declared.next_if(|&(&at, _)| at == offset) {
                 if reachable {
                     self.check_flow(offset, frame, None)?;
                 }

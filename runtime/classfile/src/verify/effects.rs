@@ -6,13 +6,13 @@ use crate::bytecode::Op;
 use crate::{Kind, Storage};
 
 impl<H: Hierarchy> Verifier<'_, '_, H> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn execute(&mut self, op: Op<'_>) -> Verified<H> {
         if let Some(result) = self.consume(op)? { self.push(result) } else { Ok(()) }
     }
 
     /// Does all but push the instruction's result.
-    #[inline]
+    #[inline(always)]
     fn consume(&mut self, op: Op<'_>) -> Verified<H, Option<Type>> {
         let top = self.frame.stack.len();
         let result = match op {
@@ -25,39 +25,39 @@ impl<H: Hierarchy> Verifier<'_, '_, H> {
             }
             Op::Negate(kind) => self.pop_kind(kind)?,
             Op::Convert(from, to) => self.pop_kind(from).map(|_| Type::of(to.kind()))?,
-            Op::Compare(kind, _) => self.pop_kind(kind).and_then(|_| self.pop_kind(kind)).map(|_| Type::Int)?,
+            Op::Compare(kind, _) => self.pop_kind(kind).and_then(|_| self.pop_kind(kind)).map(|_| Type::INT)?,
             Op::ArrayLoad(storage) => self.pop_element(storage)?,
             Op::ArrayLength => match self.pop_any()? {
-                array if array == Type::Null || array.dimensions() > 0 => Type::Int,
+                array if array == Type::NULL || array.dimensions() > 0 => Type::INT,
                 other => return Err(self.bad_operand("an array", other)),
             },
-            Op::New(class) => self.instance_operand(class).map(|_| Type::Uninitialized(self.offset))?,
-            Op::NewPrimitiveArray(element) => self.pop(Type::Int).map(|_| Type::Primitives(1, element))?,
-            Op::NewReferenceArray(element) => self.pop(Type::Int).and_then(|_| self.element_operand(element))?,
+            Op::New(class) => self.instance_operand(class).map(|_| Type::uninitialized(self.offset))?,
+            Op::NewPrimitiveArray(element) => self.pop(Type::INT).map(|_| Type::primitives(1, element))?,
+            Op::NewReferenceArray(element) => self.pop(Type::INT).and_then(|_| self.element_operand(element))?,
             Op::NewMultiArray(class, lengths) => {
-                (0..lengths).try_for_each(|_| self.pop(Type::Int).map(drop))?;
+                (0..lengths).try_for_each(|_| self.pop(Type::INT).map(drop))?;
                 self.array_operand(class, lengths)?
             }
             Op::CheckCast(class) => self.pop(Type::OBJECT).and_then(|_| self.class_operand(class))?,
             Op::InstanceOf(class) => {
-                self.pop(Type::OBJECT).and_then(|_| self.class_operand(class)).map(|_| Type::Int)?
+                self.pop(Type::OBJECT).and_then(|_| self.class_operand(class)).map(|_| Type::INT)?
             }
             Op::GetStatic(field) | Op::GetField(field) => self.get_field(field, matches!(op, Op::GetField(_)))?,
             Op::Invoke(dispatch, method) => return self.invoke(dispatch, method),
             Op::Jsr(_) | Op::Ret(_) if self.algorithm == Algorithm::Checking => {
                 return Err(invalid("jsr and ret are not allowed in a class file of this version"));
             }
-            Op::Jsr(entry) => Type::ReturnAddress(entry),
+            Op::Jsr(entry) => Type::return_address(entry),
             _ => return self.execute_without_result(op, top).map(|()| None),
         };
         Ok(Some(result))
     }
 
-    #[inline]
+    #[inline(always)]
     fn execute_without_result(&mut self, op: Op<'_>, top: usize) -> Verified<H> {
         match op {
             Op::Store(kind, slot) => {
-                let address = self.frame.stack.pop_if(|top| kind == Kind::Ref && matches!(top, Type::ReturnAddress(_)));
+                let address = self.frame.stack.pop_if(|top| kind == Kind::Ref && top.subroutine().is_some());
                 let stored = address.map_or_else(|| self.pop_kind(kind), Ok)?;
                 self.store(slot.into(), stored)?;
             }
@@ -84,7 +84,7 @@ impl<H: Hierarchy> Verifier<'_, '_, H> {
             Op::IfZero(kind, ..) => _ = self.pop_kind(kind)?,
             Op::If(kind, ..) => self.pop_identity(kind).and_then(|()| self.pop_identity(kind))?,
             Op::MonitorEnter | Op::MonitorExit => self.pop_identity(Kind::Ref)?,
-            Op::Switch(_) => self.pop(Type::Int).and_then(|_| self.check_operands(op))?,
+            Op::Switch(_) => self.pop(Type::INT).and_then(|_| self.check_operands(op))?,
             Op::Throw => _ = self.pop(Type::THROWABLE)?,
             Op::Return(kind) => self.leave(kind)?,
             Op::PutStatic(field) | Op::PutField(field) => self.put_field(field, matches!(op, Op::PutField(_)))?,
@@ -104,12 +104,13 @@ impl<H: Hierarchy> Verifier<'_, '_, H> {
 
     /// Pops an index and an array, and gives the type of the element.
     fn pop_element(&mut self, storage: Storage) -> Verified<H, Type> {
-        self.pop(Type::Int)?;
+        self.pop(Type::INT)?;
         let array = self.pop_any()?;
         let element = match (array, storage) {
             (_, Storage::Ref) => array.component(),
-            (Type::Null, _) | (Type::Primitives(1, Storage::Boolean), Storage::Byte) => Some(Type::of(storage.kind())),
-            _ => (array == Type::Primitives(1, storage)).then_some(Type::of(storage.kind())),
+            (Type::NULL, _) => Some(Type::of(storage.kind())),
+            (_, Storage::Byte) if array == Type::primitives(1, Storage::Boolean) => Some(Type::INT),
+            _ => (array == Type::primitives(1, storage)).then_some(Type::of(storage.kind())),
         };
         element.ok_or_else(|| self.bad_operand(&format!("an array of {}s", storage.name()), array))
     }

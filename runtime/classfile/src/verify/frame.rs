@@ -34,6 +34,7 @@ impl Frame {
         Self { locals, stack: Vec::new(), this_is_uninitialized: false, subroutines: Vec::new(), changed: true }
     }
 
+    #[inline]
     pub fn set_local(&mut self, slot: usize, stored: Type) {
         self.changed |= self.locals.set(slot, stored);
         for subroutine in self.subroutines.iter_mut().filter(|subroutine| !subroutine.written.contains(slot)) {
@@ -69,7 +70,7 @@ impl<H: Hierarchy> Verifier<'_, '_, H> {
     pub(super) fn push(&mut self, pushed: Type) -> Verified<H> {
         self.frame.stack.push(pushed);
         if pushed.slots() == 2 {
-            self.frame.stack.push(Type::SecondHalf);
+            self.frame.stack.push(Type::SECOND_HALF);
         }
         self.check_depth()
     }
@@ -84,7 +85,7 @@ impl<H: Hierarchy> Verifier<'_, '_, H> {
     #[inline]
     pub(super) fn pop_any(&mut self) -> Verified<H, Type> {
         let mut top = self.frame.stack.pop();
-        if top == Some(Type::SecondHalf) {
+        if top == Some(Type::SECOND_HALF) {
             top = self.frame.stack.pop();
         }
         top.ok_or_else(|| invalid("Operand stack underflow"))
@@ -94,12 +95,11 @@ impl<H: Hierarchy> Verifier<'_, '_, H> {
     #[inline]
     pub(super) fn pop(&mut self, expected: Type) -> Verified<H, Type> {
         let found = self.pop_any()?;
-        if found != expected {
-            self.expect_operand(found, expected)?;
-        }
+        self.expect_operand(found, expected)?;
         Ok(found)
     }
 
+    #[inline]
     pub(super) fn expect_operand(&mut self, found: Type, expected: Type) -> Verified<H> {
         if self.is_assignable(found, expected)? {
             Ok(())
@@ -119,9 +119,9 @@ impl<H: Hierarchy> Verifier<'_, '_, H> {
     pub(super) fn below(&self, top: usize, slots: u8) -> Verified<H, usize> {
         let start = top.checked_sub(slots.into()).ok_or_else(|| invalid("Operand stack underflow"))?;
         match self.frame.stack[start..top] {
-            [half @ Type::SecondHalf, ..] => Err(self.bad_operand("a whole value", half)),
-            ref values if self.algorithm == Algorithm::Checking && values.contains(&Type::Top) => {
-                Err(self.bad_operand("a value", Type::Top))
+            [half @ Type::SECOND_HALF, ..] => Err(self.bad_operand("a whole value", half)),
+            ref values if self.algorithm == Algorithm::Checking && values.contains(&Type::TOP) => {
+                Err(self.bad_operand("a value", Type::TOP))
             }
             _ => Ok(start),
         }
@@ -138,8 +138,8 @@ impl<H: Hierarchy> Verifier<'_, '_, H> {
     pub(super) fn load(&self, slot: usize, kind: Kind) -> Verified<H, Type> {
         self.check_slots(slot, kind.slots())?;
         let mut found = self.frame.locals.get(slot);
-        if found.slots() == 2 && self.frame.locals.get(slot + 1) != Type::SecondHalf {
-            found = Type::Top;
+        if found.slots() == 2 && self.frame.locals.get(slot + 1) != Type::SECOND_HALF {
+            found = Type::TOP;
         }
         if has_kind(found, kind) {
             Ok(found)

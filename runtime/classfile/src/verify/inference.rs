@@ -113,7 +113,7 @@ impl<H: Hierarchy> Verifier<'_, '_, H> {
 
     /// No uninitialised object may enter or leave a subroutine.
     fn forget_new_objects(&mut self) -> Verified<H> {
-        self.replace_uninitialized(|held| matches!(held, Type::Uninitialized(_)), Type::Top)
+        self.replace_uninitialized(|held| held.made_at().is_some(), Type::TOP)
     }
 
     fn call_subroutine(&mut self, flow: &mut Flow, entry: u16) -> Verified<H> {
@@ -125,9 +125,9 @@ impl<H: Hierarchy> Verifier<'_, '_, H> {
     }
 
     fn leave_subroutine(&mut self, flow: &mut Flow, slot: u16) -> Verified<H> {
-        let entry = match self.frame.locals.get(slot.into()) {
-            Type::ReturnAddress(entry) => entry,
-            other => return Err(self.mismatch(&format!("in local variable {slot}"), "a return address", other)),
+        let held = self.frame.locals.get(slot.into());
+        let Some(entry) = held.subroutine() else {
+            return Err(self.mismatch(&format!("in local variable {slot}"), "a return address", held));
         };
         ensure!(*flow.returns.entry(entry).or_insert(self.offset) == self.offset, "Multiple returns to single jsr");
         self.forget_new_objects()?;
@@ -174,7 +174,7 @@ impl<H: Hierarchy> Verifier<'_, '_, H> {
         for (slot, old) in kept.stack.iter_mut().enumerate() {
             let new = self.frame.stack[slot];
             let merged = self.widen(new, *old)?;
-            if merged == Type::Top && new != *old {
+            if merged == Type::TOP && new != *old {
                 return Err(self.mismatch(
                     &format!("in stack slot {slot} at {target}"),
                     &self.types.describe(*old),

@@ -5,6 +5,8 @@
 
 use std::rc::Rc;
 
+use smallvec::SmallVec;
+
 use super::types::Type;
 
 const BITS: u32 = 4;
@@ -12,7 +14,7 @@ const WIDTH: usize = 1 << BITS;
 
 #[derive(Clone, Default)]
 enum Node {
-    /// Every slot is [`Type::Top`].
+    /// Every slot is [`Type::TOP`].
     #[default]
     Empty,
     Leaf(Rc<[Type; WIDTH]>),
@@ -28,8 +30,8 @@ pub(super) struct Locals {
     may_be_uninitialized: bool,
 }
 
-/// A slot in which two sets of locals differ, with its type in each.
-pub(super) type Difference = (usize, Type, Type);
+/// The slots in which two sets of locals differ, with their type in each.
+pub(super) type Differences = SmallVec<[(usize, Type, Type); 4]>;
 
 impl Locals {
     pub fn new(count: u16) -> Self {
@@ -42,7 +44,7 @@ impl Locals {
         let (mut node, mut shift) = (&self.root, self.shift);
         loop {
             match node {
-                Node::Empty => return Type::Top,
+                Node::Empty => return Type::TOP,
                 Node::Leaf(types) => return types[slot % WIDTH],
                 Node::Branch(children) => (node, shift) = (&children[(slot >> shift) % WIDTH], shift - BITS),
             }
@@ -58,7 +60,7 @@ impl Locals {
         let (mut node, mut shift) = (&mut self.root, self.shift);
         loop {
             match node {
-                Node::Empty if shift == 0 => *node = Node::Leaf(Rc::new([Type::Top; WIDTH])),
+                Node::Empty if shift == 0 => *node = Node::Leaf(Rc::new([Type::TOP; WIDTH])),
                 Node::Empty => *node = Node::Branch(Rc::default()),
                 Node::Leaf(types) => {
                     Rc::make_mut(types)[slot % WIDTH] = stored;
@@ -71,10 +73,10 @@ impl Locals {
         }
     }
 
-    /// The slots in which `self` differs from `other`, leaving out those where `other` has [`Type::Top`], and how many
+    /// The slots in which `self` differs from `other`, leaving out those where `other` has [`Type::TOP`], and how many
     /// slots had to be looked at.
-    pub fn differences(&self, other: &Self) -> (Vec<Difference>, usize) {
-        let mut found = (Vec::new(), 0);
+    pub fn differences(&self, other: &Self) -> (Differences, usize) {
+        let mut found = Default::default();
         self.root.compare(&other.root, 0, self.shift, &mut found);
         found
     }
@@ -93,15 +95,20 @@ impl Locals {
 }
 
 impl Node {
-    fn compare(&self, other: &Self, first: usize, shift: u32, found: &mut (Vec<Difference>, usize)) {
+    fn compare(&self, other: &Self, first: usize, shift: u32, found: &mut (Differences, usize)) {
         match (self, other) {
             (_, Self::Empty) => return,
             (Self::Leaf(mine), Self::Leaf(theirs)) if Rc::ptr_eq(mine, theirs) => return,
             (Self::Branch(mine), Self::Branch(theirs)) if Rc::ptr_eq(mine, theirs) => return,
             (_, Self::Leaf(theirs)) => {
-                let mine = if let Self::Leaf(mine) = self { mine } else { &[Type::Top; WIDTH] };
-                let slots = (0..WIDTH).filter(|&slot| theirs[slot] != Type::Top && mine[slot] != theirs[slot]);
-                found.0.extend(slots.map(|slot| (first + slot, mine[slot], theirs[slot])));
+                let mine = if let Self::Leaf(mine) = self { mine } else { &[Type::TOP; WIDTH] };
+                let differs = |slot: usize| (mine[slot] != theirs[slot]) & (theirs[slot] != Type::TOP);
+                // Most leaves have none, which this finds out with no branch.
+                if (0..WIDTH).fold(false, |any, slot| any | differs(slot)) {
+                    for slot in (0..WIDTH).filter(|&slot| differs(slot)) {
+                        found.0.push((first + slot, mine[slot], theirs[slot]));
+                    }
+                }
             }
             (_, Self::Branch(theirs)) => {
                 for (index, their_child) in theirs.iter().enumerate() {

@@ -15,34 +15,34 @@ fn declared<'c>(class: &'c ClassFile, wanted: MemberRef<'_>) -> Option<&'c Membe
         .find(|member| class.member_name(member) == wanted.name && class.member_descriptor(member) == wanted.descriptor)
 }
 
-impl<'a, H: Hierarchy> Verifier<'_, 'a, H> {
+impl<H: Hierarchy> Verifier<'_, '_, H> {
     pub(super) fn get_field(&mut self, index: PoolIndex, has_receiver: bool) -> Verified<H, Type> {
         let field = self.field_operand(index)?;
         if has_receiver {
             let receiver = self.pop_any()?;
             self.check_field_receiver(&field, receiver)?;
         }
-        Ok(field.signature.result.unwrap_or(Type::Top))
+        Ok(field.signature.result.unwrap_or(Type::TOP))
     }
 
     pub(super) fn put_field(&mut self, index: PoolIndex, has_receiver: bool) -> Verified<H> {
         let field = self.field_operand(index)?;
-        self.pop(field.signature.result.unwrap_or(Type::Top))?;
+        self.pop(field.signature.result.unwrap_or(Type::TOP))?;
         if !has_receiver {
             return Ok(());
         }
         let receiver = self.pop_any()?;
         // A constructor may set its class's own fields before it calls another constructor.
-        if receiver == Type::UninitializedThis && field.holder == self.types.current {
+        if receiver == Type::UNINITIALIZED_THIS && field.holder == self.types.current {
             self.budget.spend(self.class.fields.len())?;
-            if declared(self.class, field.names).is_some() {
+            if declared(self.class, self.names(&field)).is_some() {
                 return Ok(());
             }
         }
         self.check_field_receiver(&field, receiver)
     }
 
-    fn check_field_receiver(&mut self, field: &MemberOperand<'a>, receiver: Type) -> Verified<H> {
+    fn check_field_receiver(&mut self, field: &MemberOperand, receiver: Type) -> Verified<H> {
         let holder = field.holder;
         ensure!(holder.dimensions() == 0 || self.algorithm == Algorithm::Inference, "An array has no fields");
         self.expect_operand(receiver, holder)?;
@@ -51,17 +51,20 @@ impl<'a, H: Hierarchy> Verifier<'_, 'a, H> {
 
     pub(super) fn invoke(&mut self, dispatch: Dispatch, index: PoolIndex) -> Verified<H, Option<Type>> {
         let method = self.method_operand(dispatch, index)?;
-        let signature = &method.signature;
-        signature.parameters.iter().rev().try_for_each(|&parameter| self.pop(parameter).map(drop))?;
+        let signature = method.signature;
+        for position in signature.parameters().rev() {
+            self.pop(self.types.parameter(position))?;
+        }
         if dispatch.has_receiver() {
             let (holder, receiver) = (method.holder, self.pop_any()?);
             match dispatch {
-                Dispatch::Special if method.names.name == "<init>" => self.construct(&method, receiver)?,
+                Dispatch::Special if method.is_constructor => self.construct(&method, receiver)?,
                 Dispatch::Special => self.expect_operand(receiver, self.types.current)?,
                 _ => self.expect_operand(receiver, holder)?,
             }
             // Arrays make `Object.clone` public.
-            let clones_array = holder == Type::OBJECT && receiver.dimensions() > 0 && method.names.name == "clone";
+            let clones_array =
+                holder == Type::OBJECT && receiver.dimensions() > 0 && self.names(&method).name == "clone";
             if dispatch == Dispatch::Virtual && !clones_array {
                 self.check_protected(&method, receiver)?;
             }
@@ -69,16 +72,17 @@ impl<'a, H: Hierarchy> Verifier<'_, 'a, H> {
         Ok(signature.result)
     }
 
-    fn construct(&mut self, constructor: &MemberOperand<'a>, receiver: Type) -> Verified<H> {
-        let (holder, name) = (constructor.holder, constructor.names.class_name);
+    fn construct(&mut self, constructor: &MemberOperand, receiver: Type) -> Verified<H> {
+        let holder = constructor.holder;
         let made = match receiver {
-            Type::UninitializedThis => {
+            Type::UNINITIALIZED_THIS => {
+                let name = self.names(constructor).class_name;
                 let legal = holder == self.types.current || Some(name) == self.class.super_name();
                 ensure!(legal, "Constructor calls one of {name}, which is not its class or superclass");
                 self.frame.this_is_uninitialized = false;
                 self.types.current
             }
-            Type::Uninitialized(offset) => {
+            _ if let Some(offset) = receiver.made_at() => {
                 let Ok(Instruction { op: Op::New(class), .. }) = Instruction::decode(self.code.bytecode, offset) else {
                     return Err(invalid(format_args!("Expecting a new instruction at offset {offset}")));
                 };
@@ -101,38 +105,45 @@ impl<'a, H: Hierarchy> Verifier<'_, 'a, H> {
     }
 
     /// A protected member that is inherited from another package may be used only on instances of the current class.
-    fn check_protected(&mut self, member: &MemberOperand<'a>, receiver: Type) -> Verified<H> {
-        let current = self.types.current;
-        if receiver == current || !self.is_protected_elsewhere(member)? {
-            return Ok(());
+    #[inline]
+    fn check_protected(&mut self, member: &MemberOperand, receiver: Type) -> Verified<H> {
+        let is_free = member.is_protected_elsewhere == Some(false) || receiver == self.types.current;
+        if is_free || !self.is_protected_elsewhere(member)? {
+            Ok(())
+        } else {
+            self.check_protected_receiver(member, receiver)
         }
+    }
+
+    fn check_protected_receiver(&mut self, member: &MemberOperand, receiver: Type) -> Verified<H> {
+        let current = self.types.current;
         // An interface accepts any class, but not so as to reach the protected methods of a plain `Object`.
         let plain_object = receiver == Type::OBJECT && self.algorithm == Algorithm::Checking;
         if plain_object || !self.is_assignable(receiver, current)? {
-            let place = format!("for access to protected member {}", member.names.name);
+            let place = format!("for access to protected member {}", self.names(member).name);
             return Err(self.mismatch(&place, &self.types.describe(current), receiver));
         }
         Ok(())
     }
 
-    fn is_protected_elsewhere(&mut self, member: &MemberOperand<'a>) -> Verified<H, bool> {
-        if let Some(known) = member.is_protected_elsewhere.get() {
+    fn is_protected_elsewhere(&mut self, member: &MemberOperand) -> Verified<H, bool> {
+        if let Some(known) = member.is_protected_elsewhere {
             return Ok(known);
         }
-        let mut answer = false;
-        if let Some(ancestor) = self.ancestor(member.names.class_name) {
+        let (names, mut answer) = (self.names(member), false);
+        if let Some(ancestor) = self.ancestor(names.class_name) {
             let (hierarchy, mut cost) = (&*self.types.hierarchy, 0);
             for class in self.types.lineage(ancestor.clone()) {
                 let file = hierarchy.class_file(&class);
                 cost += file.fields.len() + file.methods.len();
-                if let Some(found) = declared(file, member.names) {
+                if let Some(found) = declared(file, names) {
                     answer = found.access.contains(AccessFlags::PROTECTED) && !hierarchy.is_in_current_package(&class);
                     break;
                 }
             }
             self.budget.spend(cost / 4)?;
         }
-        member.is_protected_elsewhere.set(Some(answer));
+        self.types.members[member.index.index()].insert(*member).is_protected_elsewhere = Some(answer);
         Ok(answer)
     }
 }

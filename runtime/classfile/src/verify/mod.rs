@@ -16,13 +16,15 @@ mod members;
 mod operands;
 mod stack_map;
 mod subtyping;
+mod table;
 mod types;
 
 use std::fmt;
 
 use crate::{AccessFlags, ClassFile, Code, FormatError, Member, Version};
 use frame::Frame;
-use types::{Signature, Type, Types};
+use table::{Signature, Types};
+use types::Type;
 
 /// What the verifier needs to know about other classes.
 pub trait Hierarchy {
@@ -184,23 +186,26 @@ fn verify_methods<'a, H: Hierarchy>(
     let budget = &mut Budget::for_class(class);
     for method in &class.methods {
         let Some(code) = class.code(method) else { continue };
-        let (name, descriptor) = (class.member_name(method), class.member_descriptor(method));
-        let signature = types.signature(descriptor);
+        let (name, signature) = (class.member_name(method), types.signature(method.descriptor));
         let (is_constructor, result, mut frame) = (name == "<init>", signature.result, Frame::new(&code));
         frame.stack.reserve(code.max_stack.min(USUAL_STACK).into());
         let mut verifier = Verifier { class, code, types, budget, algorithm, is_constructor, result, offset: 0, frame };
-        verifier.run(method, &signature).map_err(|fault| (*fault, method, verifier.offset))?;
+        verifier.run(method, signature).map_err(|fault| (*fault, method, verifier.offset))?;
     }
     Ok(())
 }
 
 impl<H: Hierarchy> Verifier<'_, '_, H> {
-    fn run(&mut self, method: &Member, signature: &Signature) -> Verified<H> {
+    fn run(&mut self, method: &Member, signature: Signature) -> Verified<H> {
         let unborn = self.is_constructor && self.class.super_class.is_some();
-        let receiver = if unborn { Type::UninitializedThis } else { self.types.current };
+        let receiver = if unborn { Type::UNINITIALIZED_THIS } else { self.types.current };
         let is_static = self.class.method_access(method).contains(AccessFlags::STATIC);
-        let mut slots = 0;
-        for &parameter in (!is_static).then_some(&receiver).into_iter().chain(&signature.parameters) {
+        let mut slots = usize::from(!is_static);
+        if !is_static {
+            self.store(0, receiver)?;
+        }
+        for position in signature.parameters() {
+            let parameter = self.types.parameter(position);
             self.store(slots, parameter)?;
             slots += parameter.slots();
         }

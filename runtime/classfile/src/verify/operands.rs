@@ -1,14 +1,13 @@
 //! The static constraints (JVMS 4.9.1): where instructions start, and what their operands may name.
 
-use std::cell::Cell;
-use std::rc::Rc;
-
 use fixedbitset::FixedBitSet;
 
-use super::types::{Signature, Type};
+use super::table::Signature;
+use super::types::Type;
 use super::{Algorithm, Hierarchy, Verified, Verifier, ensure, invalid, misplaced};
 use crate::bytecode::{Dispatch, Instruction, Op};
-use crate::{Constant, DynamicRef, ExceptionHandler, MemberRef, PoolIndex, Version};
+use crate::pool::Entry;
+use crate::{Constant, ExceptionHandler, MemberRef, PoolIndex, Version};
 
 /// The offsets at which instructions start, and the code's length.
 pub(super) struct Boundaries(FixedBitSet);
@@ -35,13 +34,17 @@ enum Sort {
 }
 
 /// A pool entry that names a member, with its types. A call site has no class of its own, and is given the current one.
-pub(super) struct MemberOperand<'a> {
+#[derive(Clone, Copy)]
+pub(super) struct MemberOperand {
+    pub index: PoolIndex,
     sort: Sort,
-    pub names: MemberRef<'a>,
+    /// Whether its name is one in angle brackets, and whether that is `<init>`.
+    is_internal: bool,
+    pub is_constructor: bool,
     pub holder: Type,
-    pub signature: Rc<Signature>,
+    pub signature: Signature,
     /// Whether it needs the check for protected access, once that has been looked up.
-    pub is_protected_elsewhere: Cell<Option<bool>>,
+    pub is_protected_elsewhere: Option<bool>,
 }
 
 impl<'a, H: Hierarchy> Verifier<'_, 'a, H> {
@@ -114,8 +117,7 @@ impl<'a, H: Hierarchy> Verifier<'_, 'a, H> {
         if index == self.class.this_class {
             return Ok(self.types.current);
         }
-        let name = self.class.pool.class_name(index);
-        Ok(self.types.class(name.ok_or_else(|| invalid(format_args!("Constant {index} is not a class")))?))
+        self.types.class(index).ok_or_else(|| invalid(format_args!("Constant {index} is not a class")))
     }
 
     pub(super) fn instance_operand(&mut self, index: PoolIndex) -> Verified<H, Type> {
@@ -136,14 +138,18 @@ impl<'a, H: Hierarchy> Verifier<'_, 'a, H> {
     }
 
     pub(super) fn constant_operand(&mut self, index: PoolIndex, slots: usize) -> Verified<H, Type> {
-        let loaded = match self.class.pool.get(index) {
-            Some(Constant::String(_)) => Some(self.types.class("java/lang/String")),
+        let pool = &self.class.pool;
+        let loaded = match pool.get(index) {
+            Some(Constant::String(_)) => Some(self.types.named("java/lang/String")),
             Some(Constant::Class(_)) => {
-                (self.class.version.major >= Version::JAVA_5).then(|| self.types.class("java/lang/Class"))
+                (self.class.version.major >= Version::JAVA_5).then(|| self.types.named("java/lang/Class"))
             }
-            Some(Constant::MethodType(_)) => Some(self.types.class("java/lang/invoke/MethodType")),
-            Some(Constant::MethodHandle { .. }) => Some(self.types.class("java/lang/invoke/MethodHandle")),
-            Some(Constant::Dynamic(constant)) => Some(self.types.field(constant.descriptor)),
+            Some(Constant::MethodType(_)) => Some(self.types.named("java/lang/invoke/MethodType")),
+            Some(Constant::MethodHandle { .. }) => Some(self.types.named("java/lang/invoke/MethodHandle")),
+            Some(Constant::Dynamic(_)) => {
+                let texts = pool.name_and_type_index(index).and_then(|site| pool.name_and_type_texts(site));
+                texts.and_then(|(_, descriptor)| self.types.signature(descriptor).result)
+            }
             other => other.and_then(Constant::loaded_kind).map(Type::of),
         };
         let loaded = loaded.filter(|loaded| loaded.slots() == slots);
@@ -151,37 +157,50 @@ impl<'a, H: Hierarchy> Verifier<'_, 'a, H> {
     }
 
     #[inline]
-    fn member_operand(&mut self, index: PoolIndex) -> Option<Rc<MemberOperand<'a>>> {
-        self.types.members.get(index.index())?.clone().or_else(|| self.read_member(index))
+    fn member_operand(&mut self, index: PoolIndex) -> Option<MemberOperand> {
+        self.types.members.get(index.index())?.or_else(|| self.read_member(index))
     }
 
-    fn read_member(&mut self, index: PoolIndex) -> Option<Rc<MemberOperand<'a>>> {
-        let class = self.class;
-        let (sort, names) = match class.pool.get(index)? {
-            Constant::Field(names) => (Sort::Field, names),
-            Constant::Method(names) => (Sort::Method, names),
-            Constant::InterfaceMethod(names) => (Sort::InterfaceMethod, names),
-            Constant::InvokeDynamic(DynamicRef { name, descriptor, .. }) => {
-                (Sort::CallSite, MemberRef { class: class.this_class, class_name: class.name(), name, descriptor })
-            }
+    fn read_member(&mut self, index: PoolIndex) -> Option<MemberOperand> {
+        let pool = &self.class.pool;
+        let (sort, class, member) = match pool.entry(index) {
+            Entry::Field(class, member) => (Sort::Field, class, member),
+            Entry::Method(class, member) => (Sort::Method, class, member),
+            Entry::InterfaceMethod(class, member) => (Sort::InterfaceMethod, class, member),
+            Entry::InvokeDynamic(_, site) => (Sort::CallSite, self.class.this_class, site),
             _ => return None,
         };
-        let (holder, signature) = (self.class_operand(names.class).ok()?, self.types.signature(names.descriptor));
-        let member = MemberOperand { sort, names, holder, signature, is_protected_elsewhere: Cell::new(None) };
-        Some(self.types.members[index.index()].insert(Rc::new(member)).clone())
+        let (name, descriptor) = pool.name_and_type_texts(member)?;
+        let name = pool.text(name);
+        let member = MemberOperand {
+            index,
+            sort,
+            is_internal: name.starts_with('<'),
+            is_constructor: name == "<init>",
+            holder: self.class_operand(class).ok()?,
+            signature: self.types.signature(descriptor),
+            is_protected_elsewhere: None,
+        };
+        Some(*self.types.members[index.index()].insert(member))
+    }
+
+    pub(super) fn names(&self, member: &MemberOperand) -> MemberRef<'a> {
+        let (class, pool) = (self.class, &self.class.pool);
+        pool.member(member.index).unwrap_or_else(|| {
+            let texts = pool.name_and_type_index(member.index).and_then(|site| pool.name_and_type(site));
+            let (name, descriptor) = texts.unwrap_or_default();
+            MemberRef { class: class.this_class, class_name: class.name(), name, descriptor }
+        })
     }
 
     #[inline]
-    pub(super) fn field_operand(&mut self, index: PoolIndex) -> Verified<H, Rc<MemberOperand<'a>>> {
+    pub(super) fn field_operand(&mut self, index: PoolIndex) -> Verified<H, MemberOperand> {
         let field = self.member_operand(index).filter(|member| member.sort == Sort::Field);
         field.ok_or_else(|| invalid(format_args!("Constant {index} is not a field")))
     }
 
-    pub(super) fn method_operand(
-        &mut self,
-        dispatch: Dispatch,
-        index: PoolIndex,
-    ) -> Verified<H, Rc<MemberOperand<'a>>> {
+    #[inline]
+    pub(super) fn method_operand(&mut self, dispatch: Dispatch, index: PoolIndex) -> Verified<H, MemberOperand> {
         use Dispatch::*;
         let method = self.member_operand(index).filter(|member| match (dispatch, member.sort) {
             (Virtual | Special | Static, Sort::Method) => true,
@@ -192,21 +211,21 @@ impl<'a, H: Hierarchy> Verifier<'_, 'a, H> {
         let method =
             method.ok_or_else(|| invalid(format_args!("Constant {index} cannot be called by this instruction")))?;
         if let Interface(count) = dispatch {
-            let slots = 1 + method.signature.parameters.iter().map(|parameter| parameter.slots()).sum::<usize>();
+            let slots = 1 + method.signature.parameters().map(|at| self.types.parameter(at).slots()).sum::<usize>();
             ensure!(slots == count.into(), "invokeinterface counts {count} slots of arguments, not {slots}");
         }
-        let MemberRef { name, class_name, .. } = method.names;
-        if name.starts_with('<') {
-            ensure!(dispatch == Special && name == "<init>", "Illegal call to internal method {name}");
+        if method.is_internal {
+            let legal = dispatch == Special && method.is_constructor;
+            ensure!(legal, "Illegal call to internal method {}", self.names(&method).name);
         } else if dispatch == Special {
-            let legal = self.is_special_target(&method)?;
+            let (legal, class_name) = (self.is_special_target(&method)?, self.names(&method).class_name);
             ensure!(legal, "invokespecial of {class_name}, which is no superclass or direct superinterface");
         }
         Ok(method)
     }
 
-    fn is_special_target(&mut self, method: &MemberOperand<'a>) -> Verified<H, bool> {
-        let (name, target) = (method.names.class_name, method.holder);
+    fn is_special_target(&mut self, method: &MemberOperand) -> Verified<H, bool> {
+        let (name, target) = (self.names(method).class_name, method.holder);
         if target == self.types.current || Some(name) == self.class.super_name() {
             return Ok(true);
         }

@@ -1,5 +1,7 @@
 //! Decodes the `StackMapTable` attribute (JVMS 4.7.4) into whole frames.
 
+use smallvec::SmallVec;
+
 use super::frame::Frame;
 use super::operands::Boundaries;
 use super::types::Type;
@@ -9,14 +11,18 @@ use crate::reader::{Reader, Truncated};
 
 /// The types whose tags, 0 to 6, have no operand.
 const SIMPLE_TYPES: [Type; 7] =
-    [Type::Top, Type::Int, Type::Float, Type::Double, Type::Long, Type::Null, Type::UninitializedThis];
+    [Type::TOP, Type::INT, Type::FLOAT, Type::DOUBLE, Type::LONG, Type::NULL, Type::UNINITIALIZED_THIS];
 
 /// The frames that a method declares, in order of offset.
-pub(super) struct StackMap(pub Vec<(u16, Frame)>);
+#[derive(Default)]
+pub(super) struct StackMap {
+    pub offsets: Vec<u16>,
+    pub frames: Vec<Frame>,
+}
 
 impl StackMap {
     pub fn get(&self, offset: u16) -> Option<&Frame> {
-        self.0.binary_search_by_key(&offset, |&(offset, _)| offset).ok().map(|position| &self.0[position].1)
+        self.frames.get(self.offsets.binary_search(&offset).ok()?)
     }
 }
 
@@ -39,11 +45,12 @@ struct Decoder<'d, 'v, 'a, H: Hierarchy> {
 impl<H: Hierarchy> Verifier<'_, '_, H> {
     /// The current frame must be the one on entry to the method.
     pub(super) fn read_stack_map(&mut self, parameter_slots: usize, boundaries: &Boundaries) -> Verified<H, StackMap> {
-        let Some(data @ [_, ..]) = self.code.attributes.get("StackMapTable") else { return Ok(StackMap(Vec::new())) };
+        let Some(data @ [_, ..]) = self.code.attributes.get("StackMapTable") else { return Ok(StackMap::default()) };
         let (frame, length) = (self.frame.clone(), self.code.bytecode.len());
         let mut decoder = Decoder { verifier: self, boundaries, data: Reader(data), frame, declared: parameter_slots };
         let count = decoder.data.u16()?;
-        let mut frames = Vec::with_capacity(data.len().min(count.into()));
+        let room = data.len().min(count.into());
+        let mut map = StackMap { offsets: Vec::with_capacity(room), frames: Vec::with_capacity(room) };
         let mut base = 0;
         for _ in 0..count {
             let offset = base + usize::from(decoder.next_frame()?);
@@ -52,13 +59,19 @@ impl<H: Hierarchy> Verifier<'_, '_, H> {
                 "Stack map frame at {offset}, where no instruction starts"
             );
             let stack = std::mem::take(&mut decoder.frame.stack);
-            frames.push((offset as u16, Frame { stack, ..decoder.frame.clone() }));
+            map.offsets.push(offset as u16);
+            map.frames.push(Frame {
+                stack,
+                locals: decoder.frame.locals.clone(),
+                subroutines: Vec::new(),
+                ..decoder.frame
+            });
             base = offset + 1;
         }
         if !decoder.data.0.is_empty() {
             return Err(malformed("StackMapTable has bytes after its last frame"));
         }
-        Ok(StackMap(frames))
+        Ok(map)
     }
 }
 
@@ -79,7 +92,7 @@ impl<H: Hierarchy> Decoder<'_, '_, '_, H> {
                 self.frame.this_is_uninitialized = false;
                 let locals = self.data.u16()?;
                 self.read_locals(locals)?;
-                (self.declared..previous).for_each(|slot| self.frame.set_local(slot, Type::Top));
+                (self.declared..previous).for_each(|slot| self.frame.set_local(slot, Type::TOP));
                 let operands = self.data.u16()?;
                 self.read_operands(operands)?;
             }
@@ -91,32 +104,32 @@ impl<H: Hierarchy> Decoder<'_, '_, '_, H> {
         for _ in 0..count {
             let last =
                 self.declared.checked_sub(1).ok_or_else(|| malformed("StackMapTable removes too many locals"))?;
-            self.declared = last - usize::from(self.frame.locals.get(last) == Type::SecondHalf);
-            (self.declared..=last).for_each(|slot| self.frame.set_local(slot, Type::Top));
+            self.declared = last - usize::from(self.frame.locals.get(last) == Type::SECOND_HALF);
+            (self.declared..=last).for_each(|slot| self.frame.set_local(slot, Type::TOP));
         }
         let (uninitialized, cost) = self.frame.locals.uninitialized();
-        self.frame.this_is_uninitialized = uninitialized.iter().any(|&(_, held)| held == Type::UninitializedThis);
+        self.frame.this_is_uninitialized = uninitialized.iter().any(|&(_, held)| held == Type::UNINITIALIZED_THIS);
         self.verifier.budget.spend(cost)
     }
 
     fn read_locals(&mut self, count: u16) -> Verified<H> {
         let locals = self.read_slots(count, usize::from(self.verifier.code.max_locals) - self.declared, "locals")?;
-        self.frame.this_is_uninitialized |= locals.contains(&Type::UninitializedThis);
+        self.frame.this_is_uninitialized |= locals.contains(&Type::UNINITIALIZED_THIS);
         (self.declared..).zip(&locals).for_each(|(slot, &local)| self.frame.set_local(slot, local));
         self.declared += locals.len();
         Ok(())
     }
 
     fn read_operands(&mut self, count: u16) -> Verified<H> {
-        self.frame.stack = self.read_slots(count, self.verifier.code.max_stack.into(), "operands")?;
+        self.frame.stack = self.read_slots(count, self.verifier.code.max_stack.into(), "operands")?.into_vec();
         Ok(())
     }
 
     /// Reads `count` types, which must fit in `room` slots.
-    fn read_slots(&mut self, count: u16, room: usize, what: &str) -> Verified<H, Vec<Type>> {
-        let mut slots = Vec::with_capacity(count.into());
+    fn read_slots(&mut self, count: u16, room: usize, what: &str) -> Verified<H, SmallVec<[Type; 16]>> {
+        let mut slots = SmallVec::new();
         for _ in 0..count {
-            slots.extend(self.read_type()?.halves());
+            self.read_type()?.halves().for_each(|half| slots.push(half));
         }
         if slots.len() > room {
             return Err(misplaced(format_args!("StackMapTable has more {what} than the method")));
@@ -137,7 +150,7 @@ impl<H: Hierarchy> Decoder<'_, '_, '_, H> {
                 if !(self.boundaries.contains(offset) && matches!(maker, Ok(Instruction { op: Op::New(_), .. }))) {
                     return Err(misplaced(format_args!("StackMapTable expects a new instruction at offset {offset}")));
                 }
-                Type::Uninitialized(offset)
+                Type::uninitialized(offset)
             }
             tag => return Err(malformed(format_args!("StackMapTable has unknown verification type {tag}"))),
         })

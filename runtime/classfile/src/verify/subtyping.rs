@@ -3,27 +3,33 @@
 //! Any class is taken to implement any interface, since that is checked when the interface is used. The order of the
 //! tests decides which classes are loaded, and is the reference's.
 
-use super::types::{Name, Type, Types};
+use super::table::Types;
+use super::types::{Name, Type};
 use super::{Algorithm, Hierarchy, Verified};
 use crate::AccessFlags;
 
 /// A reference type as an array of a class: `int[][]` is an array of `Object`s.
 fn as_objects(reference: Type) -> Option<(u8, Name)> {
-    match reference {
-        Type::Object(dimensions, name) => Some((dimensions, name)),
-        Type::Primitives(dimensions, _) => Some((dimensions - 1, Name::OBJECT)),
-        _ => None,
+    match reference.name() {
+        Some(name) => Some((reference.dimensions(), name)),
+        None => Some((reference.dimensions().checked_sub(1)?, Name::OBJECT)),
     }
 }
 
 impl<H: Hierarchy> Types<'_, H> {
     #[inline]
     pub fn is_assignable(&mut self, from: Type, to: Type, algorithm: Algorithm) -> Verified<H, bool> {
-        if from == to || to == Type::Top {
+        if from == to { Ok(true) } else { self.widens(from, to, algorithm) }
+    }
+
+    fn widens(&mut self, from: Type, to: Type, algorithm: Algorithm) -> Verified<H, bool> {
+        if to == Type::TOP {
             return Ok(true);
         }
-        let (Type::Object(dimensions, target), Some((from_dimensions, source))) = (to, as_objects(from)) else {
-            return Ok(from == Type::Null && to.is_initialized_reference());
+        let (dimensions, Some(target), Some((from_dimensions, source))) =
+            (to.dimensions(), to.name(), as_objects(from))
+        else {
+            return Ok(from == Type::NULL && to.is_initialized_reference());
         };
         if from.dimensions() < dimensions {
             return Ok(false);
@@ -65,16 +71,16 @@ impl<H: Hierarchy> Types<'_, H> {
     pub fn merge(&mut self, new: Type, old: Type) -> Verified<H, Type> {
         let (Some(left), Some(right)) = (as_objects(new), as_objects(old)) else {
             return Ok(match (new, old) {
-                (Type::Null, other) | (other, Type::Null) if other.is_initialized_reference() => other,
+                (Type::NULL, other) | (other, Type::NULL) if other.is_initialized_reference() => other,
                 _ if new == old => old,
-                _ => Type::Top,
+                _ => Type::TOP,
             });
         };
         if new == old {
             return Ok(old);
         }
         let ((dimensions, element), other) = if left.0 < right.0 { (left, old) } else { (right, new) };
-        Ok(Type::Object(
+        Ok(Type::object(
             dimensions,
             if other.dimensions() > dimensions {
                 if element.is_array_interface() { element } else { Name::OBJECT }
