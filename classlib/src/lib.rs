@@ -115,7 +115,7 @@ impl ClassLibrary for OpenJdk {
 
     fn implied_hints(&self, method: MethodRef) -> Hints {
         let mut hints = Hints::empty();
-        hints.set(Hints::INTERPRETED | Hints::DONT_INLINE, reflect::access_control::is_privileged_frame(method));
+        hints.set(Hints::OBSERVED, reflect::access_control::is_privileged_frame(method));
         hints.set(Hints::GO_BETWEEN, reflect::callers::passes_on_reflective_calls(method));
         hints
     }

@@ -159,7 +159,7 @@ impl Jit {
         let retry_heat = policy.setbacks.get(&method).map_or(0, |setbacks| setbacks.retry_heat);
         let heat = heat(method);
         let deserved = match heat {
-            _ if self.options.excludes(method) || method.hints().contains(Hints::INTERPRETED) => Tier::Interpreter,
+            _ if self.options.excludes(method) || method.hints().contains(Hints::OBSERVED) => Tier::Interpreter,
             _ if heat >= OPTIMIZED_HEAT.max(retry_heat) && !self.options.baseline_only => Tier::Optimized,
             // Optimised code is about to come back, and the interpreter keeps the profile as well.
             _ if retry_heat > 0 && header.is_some() => Tier::Interpreter,

@@ -3,12 +3,12 @@
 
 use cortado_runtime::{ClassRef, Local, MethodRef, Result, Thread};
 
+use super::callers::callers;
 use crate::builtin::natives;
 use crate::fields::NamedFields;
 
-/// The positions of `executePrivileged`'s parameters.
+/// A parameter of `executePrivileged`.
 const CONTEXT: u16 = 1;
-const CALLER: u16 = 2;
 
 /// Whether the method's frame stands for a `doPrivileged`, and so ends a context.
 pub(crate) fn is_privileged_frame(method: MethodRef) -> bool {
@@ -23,16 +23,16 @@ fn domain_of(thread: &Thread, class: ClassRef) -> Result<Option<Local>> {
 fn stack_context(thread: &Thread) -> Result<Option<Local>> {
     let methods = || thread.java_frames().map(|frame| frame.method);
     let privileged = methods().position(is_privileged_frame);
-    let parameter = |index| privileged.and_then(|depth| thread.reference_parameter(depth, index));
     let mut classes: Vec<_> = methods().take(privileged.unwrap_or(usize::MAX)).map(|method| method.class).collect();
-    classes.extend(parameter(CALLER).map(Local::mirrored_class));
+    // The next frame is that of `doPrivileged`, whose caller counts too.
+    classes.extend(privileged.and_then(|depth| callers(thread, depth + 2).next()).map(|caller| caller.class));
     classes.dedup();
 
     let mut domains = Vec::new();
     for class in classes.into_iter().filter(|class| !class.loader.is_boot()) {
         domains.extend(domain_of(thread, class)?.filter(|domain| !domains.contains(domain)));
     }
-    let assigned = parameter(CONTEXT);
+    let assigned = privileged.and_then(|depth| thread.reference_parameter(depth, CONTEXT));
     if domains.is_empty() && privileged.is_some() && assigned.is_none() {
         return Ok(None);
     }

@@ -13,7 +13,7 @@ pub(crate) fn passes_on_reflective_calls(method: MethodRef) -> bool {
 }
 
 /// The methods on the stack, without the innermost `skip` and then without go-betweens.
-fn callers(thread: &Thread, skip: usize) -> impl Iterator<Item = MethodRef> {
+pub(super) fn callers(thread: &Thread, skip: usize) -> impl Iterator<Item = MethodRef> {
     thread
         .java_frames()
         .skip(skip)

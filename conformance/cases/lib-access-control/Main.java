@@ -10,6 +10,8 @@ import javax.security.auth.x500.X500Principal;
 /** Without a Security Manager, an access control context still carries the subject and the callers' domains. */
 @SuppressWarnings("removal")
 public class Main {
+    static final PrivilegedAction<AccessControlContext> GET_CONTEXT = AccessController::getContext;
+
     static Subject named(String name) {
         return new Subject(true, Set.of(new X500Principal("CN=" + name)), Set.of(), Set.of());
     }
@@ -56,5 +58,12 @@ public class Main {
             anns += as(i % 3 == 0 ? ann : bob, Main::current).contains("ann") ? 1 : 0;
         }
         System.out.println(anns);
+
+        int nobodies = 0, denials = 0;
+        for (int i = 0; i < 30_000; i++) {
+            nobodies += as(ann, () -> privileged(Main::current)).equals("nobody") ? 1 : 0;
+            denials += allows(AccessController.doPrivileged(GET_CONTEXT), "user.home").equals("denied") ? 1 : 0;
+        }
+        System.out.println(nobodies + " " + denials);
     }
 }

@@ -2,7 +2,7 @@
 
 use cortado_regcode::Insn;
 use cortado_runtime::MethodRef;
-use cortado_runtime::class::Hints;
+use cortado_runtime::class::{Hints, MethodCode};
 use cortado_runtime::link::LinkedCall;
 use cortado_ssa::{Kind, Op, Value};
 
@@ -22,7 +22,10 @@ const RECURSIVE_SIZE: usize = 48;
 /// A method whose own optimised code has more bytes than this gains little from being copied, and takes long to.
 const COMPILED_SIZE: usize = 3000;
 const MAX_DEPTH: u32 = 14;
-/// Calls for each entry to the unit.
+/// A method that has had fewer calls than this, from all its callers, is rare wherever it is called.
+const MIN_CALLS: u32 = 32;
+/// Calls for each entry to the unit, or for so many trips round its loops if it makes more.
+const TRIPS: f32 = 256.0;
 const WARM_FREQUENCY: f32 = 0.005;
 const HOT_FREQUENCY: f32 = 0.08;
 const USUAL_FREQUENCY: f32 = 0.3;
@@ -53,6 +56,9 @@ impl Builder<'_> {
         let code = match code {
             None => return Some(Refusal::NoCode),
             Some(_) if is_opaque(method) => return Some(Refusal::Forbidden),
+            Some(_) if method.hints().contains(Hints::OBSERVED) && graph.bits(args[1]) != Some(0) => {
+                return Some(Refusal::Forbidden);
+            }
             Some(code) if code.register.registers > MAX_REGISTERS => return Some(Refusal::TooManyRegisters),
             Some(code) => code,
         };
@@ -77,6 +83,8 @@ impl Builder<'_> {
             return within(FORCED_BUDGET);
         }
 
+        let frequency =
+            if code.profile().invocations().count.get() < MIN_CALLS { 0.0 } else { frequency / self.stretch };
         // A fresh object may never need to be allocated, and a known one decides calls and tests in the callee.
         let is_telling = |&arg: &Value| {
             graph.kind(arg) == Kind::Ref
@@ -115,7 +123,8 @@ impl Builder<'_> {
         let pays = self.optimizes()
             && self.frequency(path) >= WARM_FREQUENCY
             && graph.nodes.len() - self.budget_start < HOT_BUDGET;
-        let code = method.get().code().filter(|_| pays && is_active(method) && !is_opaque(method))?;
+        let is_open = !is_opaque(method) && !method.hints().contains(Hints::OBSERVED);
+        let code = method.get().code().filter(|_| pays && is_active(method) && is_open)?;
         let fits = code.register.registers <= MAX_REGISTERS && graph.call_chain(self.out.site).count() < MAX_FRAMES;
         fits.then_some(())?;
         BaseCase::find(&code.register, |insn| {
@@ -167,6 +176,12 @@ impl Builder<'_> {
         let called = self.merge(deferred.collect()).and_then(|path| self.call_directly(scope, path, method, args));
         inner.returns.into_iter().map(back).chain(called).collect()
     }
+}
+
+/// How many entries one entry to the method counts as. Otherwise, in a long loop, what is done once would seem hot.
+pub(super) fn stretch(code: &MethodCode) -> f32 {
+    let profile = code.profile();
+    (profile.iterations() as f32 / profile.invocations().count.get().max(1) as f32 / TRIPS).max(1.0)
 }
 
 /// Whether the JDK or a compile command forbids looking into the method.

@@ -73,6 +73,7 @@ pub fn build(plan: Plan, queries: &Queries) -> Built {
         queries,
         plan,
         link_sites: Vec::new(),
+        stretch: inlining::stretch(code),
         budget_start: 0,
         is_over_budget: false,
     };
@@ -92,6 +93,8 @@ struct Builder<'a> {
     queries: &'a Queries<'a>,
     plan: Plan,
     link_sites: Vec<MetaBox<LinkSite>>,
+    /// See [`inlining::stretch`].
+    stretch: f32,
     /// The number of nodes from which the budget for inlining counts.
     budget_start: usize,
     is_over_budget: bool,

@@ -96,8 +96,9 @@ bitflags::bitflags! {
         const CALLER_SENSITIVE = 8;
         /// Part of a method handle's machinery.
         const LAMBDA_FORM = 16;
-        /// Never compiled, since the library looks into its frames. No annotation says this.
-        const INTERPRETED = 32;
+        /// The library reads the second parameter from its frames, which only the interpreter's allow. So it is compiled
+        /// only where it is inlined and that is null. No annotation says this.
+        const OBSERVED = 32;
         /// Only passes on a reflective or method-handle call, and so is nobody's caller. No annotation says this.
         const GO_BETWEEN = 64;
         const KNOWN = 128;
