@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use crate::class::Class;
 use crate::memory::MetaBox;
-use crate::{ClassRef, Exception, FieldRef, Global, Result, Storage, Thread, fatal, vm};
+use crate::{ClassRef, Exception, FieldRef, Global, MethodRef, Result, Storage, Thread, fatal, vm};
 
 /// The fields, by name and descriptor, that the VM adds to a boot class. Reflection does not show them.
 pub(crate) fn injected_fields(class: &str) -> &'static [(&'static str, &'static str)] {
@@ -32,6 +32,7 @@ pub struct Known {
     pub throwable: ClassRef,
     pub cloneable: ClassRef,
     pub serializable: ClassRef,
+    pub object_hash_code: MethodRef,
     pub string_value: FieldRef,
     pub string_coder: FieldRef,
     pub throwable_message: FieldRef,
@@ -77,6 +78,7 @@ impl Known {
             throwable,
             cloneable: class("java/lang/Cloneable")?,
             serializable: class("java/io/Serializable")?,
+            object_hash_code: thread.find_method(object, "hashCode", "()I")?,
             string_value: field(string, "value"),
             string_coder: field(string, "coder"),
             throwable_message: field(throwable, "detailMessage"),

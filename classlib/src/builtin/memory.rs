@@ -6,6 +6,7 @@ use std::sync::atomic::{Ordering, fence};
 
 use cortado_runtime::memory::Meta;
 use cortado_runtime::object::ELEMENTS_OFFSET;
+use cortado_runtime::object::raw;
 use cortado_runtime::{ClassRef, Exception, Local, Place, Result, Storage, Thread, Value};
 
 use super::natives;
@@ -149,11 +150,7 @@ with_accessors! {
             pointer(source, from).copy_to(pointer(target, to), size as usize);
             std::slice::from_raw_parts_mut(pointer(target, to), size as usize)
         };
-        match element_size {
-            2 => copy.as_chunks_mut().0.iter_mut().for_each(|it| *it = u16::from_le_bytes(*it).to_be_bytes()),
-            4 => copy.as_chunks_mut().0.iter_mut().for_each(|it| *it = u32::from_le_bytes(*it).to_be_bytes()),
-            _ => copy.as_chunks_mut().0.iter_mut().for_each(|it| *it = u64::from_le_bytes(*it).to_be_bytes()),
-        }
+        raw::swap_bytes(copy, element_size as usize);
         Ok(())
     }
 

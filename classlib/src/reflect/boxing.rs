@@ -1,8 +1,10 @@
 //! Boxing, unboxing and widening, as reflection and bootstrap methods apply them (JLS 5.1.2, 5.1.7, 5.1.8).
 
-use cortado_runtime::{ClassRef, Exception, Fault, Kind, Local, Result, Storage, Thread, Value};
+use std::sync::OnceLock;
 
-use crate::fields::NamedFields;
+use cortado_runtime::{ClassRef, Exception, Fault, FieldRef, Kind, Local, Result, Storage, Thread, Value};
+
+use crate::fields::{NamedFields, field};
 
 const BOXES: [(Storage, &str); 8] = [
     (Storage::Int, "java/lang/Integer"),
@@ -34,13 +36,17 @@ pub(crate) fn widens(from: Storage, to: Storage) -> bool {
 
 /// A value as an object. A primitive gets a new box, and `void` is null.
 pub(crate) fn to_object(thread: &Thread, storage: Option<Storage>, value: Value) -> Result<Option<Local>> {
-    let Some(name) = storage.and_then(box_name) else {
+    static KNOWN: [OnceLock<FieldRef>; BOXES.len()] = [const { OnceLock::new() }; _];
+    let Some(index) = BOXES.iter().position(|&(boxed, _)| Some(boxed) == storage) else {
         return Ok(storage.and_then(|_| value.reference()));
     };
-    let class = thread.boot_class(name)?;
-    thread.initialize(class)?;
-    let object = thread.new_instance(class)?;
-    object.field("value").set(value);
+    let contents = match KNOWN[index].get() {
+        Some(known) => known,
+        None => thread.boot_class(BOXES[index].1).map(|class| KNOWN[index].get_or_init(|| field(class, "value")))?,
+    };
+    thread.initialize(contents.class)?;
+    let object = thread.new_instance(contents.class)?;
+    contents.of(object).set(value);
     Ok(Some(object))
 }
 

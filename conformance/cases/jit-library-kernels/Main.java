@@ -46,6 +46,8 @@ public class Main {
         String a = text(), b = text();
         int from = RANDOM.nextInt(80) - 5;
         long sum = a.compareTo(b) + (a.equals(b) ? 1000 : 0) + 3L * a.indexOf('\u00e9', from) + 5L * a.indexOf(b, from);
+        String wide = a + '\u0101' + b;
+        sum += 17L * wide.indexOf('b', from) + 19L * wide.indexOf("ab", from) + 23L * wide.indexOf(b, from) + wide.indexOf(-from);
         sum += 7L * Arrays.hashCode(a.getBytes(StandardCharsets.UTF_8));
         return sum + 13L * a.hashCode() + 11L * Arrays.mismatch(a.toCharArray(), b.toCharArray());
     }

@@ -21,6 +21,10 @@ macro_rules! with_widest_vectors {
 }
 pub(crate) use with_widest_vectors;
 
+pub fn has_sha256_instructions() -> bool {
+    std::arch::is_aarch64_feature_detected!("sha2")
+}
+
 /// Cranelift's code runs as it is.
 pub fn polish(code: MachineCode) -> MachineCode {
     code

@@ -18,11 +18,15 @@ use crate::support;
 /// Compiles a function for AVX2 as well, and chooses between the two when it is called.
 macro_rules! with_widest_vectors {
     ($function:item) => {
-        #[multiversion::multiversion(targets("x86_64+avx2"))]
+        #[multiversion::multiversion(targets("x86_64+avx2+bmi1+bmi2"))]
         $function
     };
 }
 pub(crate) use with_widest_vectors;
+
+pub fn has_sha256_instructions() -> bool {
+    std::arch::is_x86_feature_detected!("sha")
+}
 
 pub fn prepare_to_publish() -> io::Result<()> {
     Ok(())

@@ -10,7 +10,7 @@ use cortado_runtime::{ClassRef, Exception, MethodRef, vm};
 use cortado_ssa::{Args, End, Exit, Flow, Kind, Null, Op, Reason, Routine, Test, Type, Value};
 
 use super::{Builder, Outcome, Path, Scope};
-use crate::queries::{class_id, class_of_id, method_of_id};
+use crate::queries::{class_id, method_of_id};
 use crate::support::routines;
 
 /// How likely an instruction is taken to throw, once it has.
@@ -78,9 +78,10 @@ impl Builder<'_> {
 
     /// An exception that will do in place of the one that `failure` would make at the current instruction.
     fn stand_in(&mut self, failure: &Routine) -> Option<Value> {
-        let cell = vm().known().stand_in(exception_of(failure).filter(|_| self.optimizes())?)?;
-        let exception = self.out.constant(Kind::Ref, self.queries.cell_contents(cell.address()));
-        self.is_ignored(class_of_id(self.out.type_of(exception).class?))?.then_some(exception)
+        let exception = exception_of(failure).filter(|_| self.optimizes())?;
+        let (cell, class) =
+            (vm().known().stand_in(exception)?, vm().loaders.boot().find_loaded(exception.class_name())?);
+        self.is_ignored(class)?.then(|| self.out.constant(Kind::Ref, self.queries.cell_contents(cell.address())))
     }
 
     /// Whether the handler for an exception of this class ignores it. `None` if it is not known to be in the unit.

@@ -7,8 +7,9 @@ pub mod routines;
 
 use cortado_runtime::arch::{ArgumentRegisters, Incoming, Returned};
 use cortado_runtime::class::Signature;
+use cortado_runtime::object::ObjRef;
 use cortado_runtime::stack::FrameRecord;
-use cortado_runtime::{Kind, MethodRef, Result, Thread, interp};
+use cortado_runtime::{Kind, MethodRef, Result, Thread, interp, vm};
 pub use deoptimize::{ExitFrame, ExitPoint, ExitState, Source, VirtualObject};
 pub use link_site::{LinkSite, VOLATILE_FLAG};
 
@@ -50,6 +51,12 @@ pub unsafe extern "C" fn interpret(thread: &Thread, registers: &mut ArgumentRegi
     // SAFETY: that is the convention of compiled calls.
     let result = unsafe {
         let method = MethodRef::from_address(registers.integer[0] as u32).unwrap_unchecked();
+        // A hash table's one call of `hashCode` sees too many classes to become a kernel.
+        if method == vm().known().object_hash_code
+            && let Some(hash) = ObjRef::from_bits(registers.integer[1]).and_then(|it| thread.try_identity_hash(it))
+        {
+            return Returned::either(hash as u64);
+        }
         thread.forward_to_jni(method, registers).unwrap_or_else(|| call_interpreter(thread, method, registers, stack))
     };
     Returned::either(result.unwrap_or(0))

@@ -212,3 +212,13 @@ pub unsafe fn compare_exchange(address: usize, storage: Storage, expected: u64, 
     }
     widen(storage, found)
 }
+
+/// Reverses the bytes of each element. Elements have 2, 4 or 8.
+#[inline(always)]
+pub fn swap_bytes(elements: &mut [u8], element_size: usize) {
+    match element_size {
+        2 => elements.as_chunks_mut().0.iter_mut().for_each(|it| *it = u16::from_le_bytes(*it).to_be_bytes()),
+        4 => elements.as_chunks_mut().0.iter_mut().for_each(|it| *it = u32::from_le_bytes(*it).to_be_bytes()),
+        _ => elements.as_chunks_mut().0.iter_mut().for_each(|it| *it = u64::from_le_bytes(*it).to_be_bytes()),
+    }
+}

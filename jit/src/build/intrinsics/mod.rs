@@ -99,6 +99,8 @@ impl Builder<'_> {
             ("java/lang/invoke/MethodHandleImpl", "isCompileConstant") => {
                 giving(path, self.out.graph.int(self.out.graph.is_constant(args[0]).into()))
             }
+            // Code that has inlined `executePrivileged` has nothing to keep for the stack walk.
+            ("java/security/AccessController", "ensureMaterializedForStackWalk") => done(path),
             ("java/lang/invoke/MethodHandleImpl", "profileBoolean") => giving(path, args[0]),
             ("java/lang/StringUTF16", "getChar") => {
                 let (load, offset) =
@@ -145,18 +147,11 @@ impl Builder<'_> {
             Some(Kernel::Partial(routine, writes)) => {
                 return Ok(self.try_leaf(scope, path, method, args, routine, writes));
             }
-            Some(Kernel::Digest(routine)) if let Some(state) = method.class.field_named("state") => {
-                let storage = Storage::from_descriptor(&state.descriptor()[1..]);
-                let state = self.out.add(Op::Load(field_info(state)), &args[..1], Some(Kind::Ref));
-                let compress = Op::Leaf(routine, storage.map_or(Writes::Anything, Writes::elements));
-                self.effect(&mut path, compress, &[state, args[1], args[2]], None);
-                done(path)
-            }
             Some(Kernel::Allocating(routine)) => {
                 let ty = Type { non_null: true, ..self.result_type(method) };
                 self.call_routine(scope, path, routine, args, Kind::Ref, ty)
             }
-            _ => return Err(path),
+            None => return Err(path),
         };
         Ok(Vec::from_iter(outcome))
     }

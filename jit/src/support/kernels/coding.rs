@@ -6,22 +6,13 @@ use base64::Engine;
 use base64::engine::Simd;
 use base64::engine::general_purpose::NO_PAD;
 use cortado_runtime::object::{ObjRef, Primitive};
+use cortado_runtime::{Storage, Thread, vm};
 
+use super::part;
 use crate::support::leaves;
 
 /// The items are searched this many at a time, which vectorises.
 const CHUNK: usize = 16;
-
-/// A part of a primitive array. A `byte[]` may be taken as UTF-16, and then positions count characters.
-///
-/// # Safety
-/// As for [`view_mut`](super::view_mut).
-#[inline(always)]
-unsafe fn part<'a, T: Primitive>(array: Option<ObjRef>, start: i32, length: i32) -> Option<&'a mut [T]> {
-    // SAFETY: the caller's promise.
-    let all = unsafe { &mut *array?.contents::<T>() };
-    all.get_mut(usize::try_from(start).ok()?..)?.get_mut(..usize::try_from(length).ok()?)
-}
 
 /// Runs `convert` from a part of one array to as long a part of another.
 ///
@@ -98,6 +89,13 @@ leaves! {
             target.copy_from_slice(source);
             1
         })
+    }
+
+    fn try_new_utf16(source: Option<ObjRef>, from: i32, length: i32) -> Option<ObjRef> {
+        let (chars, hub) = (part::<u16>(source, from, length)?, vm().known().array_of(Storage::Byte).get().hub());
+        let bytes = Thread::with_current(|thread| thread.try_new_array(hub, length.checked_mul(2)?))?;
+        (*bytes.contents::<u16>()).copy_from_slice(chars);
+        Some(bytes)
     }
 
     /// What the method returns for text that is not all Latin-1 depends on the JDK.

@@ -1,8 +1,8 @@
-//! Checksums, message digests, and the polynomial hash of strings and arrays.
+//! Checksums, and the polynomial hash of strings and arrays.
 
 use cortado_runtime::object::{ObjRef, Primitive};
 
-use super::{view, view_mut};
+use super::view;
 use crate::arch::with_widest_vectors;
 use crate::support::leaves;
 
@@ -30,13 +30,13 @@ const fn falling_powers<const N: usize>() -> [i32; N] {
 
 with_widest_vectors! {
     fn polynomial_of_chunks<T: Copy + Into<i32>, const N: usize>(initial: i32, chunks: &[[T; N]]) -> i32 {
-        let (mut sums, factor) = ([0_i32; N], const { 31_i32.wrapping_pow(N as u32) });
-        sums[N - 1] = initial;
+        let (mut sums, mut start, factor) = ([0_i32; N], initial, const { 31_i32.wrapping_pow(N as u32) });
         for chunk in chunks {
+            start = start.wrapping_mul(factor);
             sums = std::array::from_fn(|lane| sums[lane].wrapping_mul(factor).wrapping_add(chunk[lane].into()));
         }
         let weights = const { falling_powers::<N>() };
-        sums.iter().zip(weights).fold(0, |hash, (sum, weight)| hash.wrapping_add(sum.wrapping_mul(weight)))
+        sums.iter().zip(weights).fold(start, |hash, (sum, weight)| hash.wrapping_add(sum.wrapping_mul(weight)))
     }
 }
 
@@ -44,17 +44,6 @@ with_widest_vectors! {
 unsafe fn of_array<T: Primitive + Into<i32>>(array: Option<ObjRef>) -> i32 {
     // SAFETY: callers are leaves, which reach no safepoint.
     array.map_or(0, |array| polynomial(1, unsafe { view::<T>(array) }))
-}
-
-/// Runs a digest's compression function on the block at `offset`.
-unsafe fn compress<Word: Primitive, const WORDS: usize, const BYTES: usize>(
-    function: impl FnOnce(&mut [Word; WORDS], &[[u8; BYTES]]),
-    [state, input]: [ObjRef; 2],
-    offset: i32,
-) {
-    // SAFETY: callers are leaves, which reach no safepoint, and the two arrays are of different types.
-    let (state, input) = unsafe { (view_mut(state), view::<u8>(input)) };
-    function(state.try_into().expect("the state has its size"), input[offset as usize..][..BYTES].as_chunks().0);
 }
 
 /// `CRC32C` keeps its sum inverted.
@@ -95,21 +84,5 @@ leaves! {
 
     fn ints(array: Option<ObjRef>) -> i32 {
         of_array::<i32>(array)
-    }
-
-    fn md5(state: ObjRef, input: ObjRef, offset: i32) {
-        compress(::md5::block_api::compress, [state, input], offset)
-    }
-
-    fn sha1(state: ObjRef, input: ObjRef, offset: i32) {
-        compress(::sha1::block_api::compress, [state, input], offset)
-    }
-
-    fn sha256(state: ObjRef, input: ObjRef, offset: i32) {
-        compress(sha2::block_api::compress256, [state, input], offset)
-    }
-
-    fn sha512(state: ObjRef, input: ObjRef, offset: i32) {
-        compress(sha2::block_api::compress512, [state, input], offset)
     }
 }

@@ -6,9 +6,12 @@
 
 pub mod arrays;
 pub mod big_integers;
+mod ciphers;
 mod coding;
+mod digests;
 mod hashes;
 pub mod natives;
+mod sha256;
 mod text;
 
 use cortado_runtime::object::{ObjRef, Primitive};
@@ -22,16 +25,15 @@ pub enum Kernel {
     Whole(&'static Routine, Writes),
     /// A leaf for the common case. It gives the method's result, or 1 for `void`. If it gives 0, the method is called.
     Partial(&'static Routine, Writes),
-    /// A leaf for a digest's `implCompress0`. It takes the receiver's `state` in place of the receiver.
-    Digest(&'static Routine),
     /// A routine that returns a new array.
     Allocating(&'static Routine),
 }
 
+const DIGESTS: [&str; 4] = ["MD5", "SHA", "SHA2", "SHA5"];
 const SORTER: &str = "(Ljava/util/DualPivotQuicksort$Sorter;";
 
 pub fn find(class: &str, name: &str, descriptor: &str) -> Option<Kernel> {
-    use Kernel::{Allocating, Digest, Partial, Whole};
+    use Kernel::{Allocating, Partial, Whole};
     use Writes::{Anything, Nothing};
     let [bytes, chars, ints, longs, doubles] =
         [Storage::Byte, Storage::Char, Storage::Int, Storage::Long, Storage::Double].map(Writes::elements);
@@ -48,8 +50,10 @@ pub fn find(class: &str, name: &str, descriptor: &str) -> Option<Kernel> {
         ("java/lang/Class", "getSuperclass", _) => Partial(&natives::try_superclass, Nothing),
         ("java/lang/reflect/Array", "newArray", _) => Partial(&natives::try_new_array_of, Nothing),
         ("java/lang/reflect/Array", "getLength", _) => Partial(&natives::try_array_length, Nothing),
+        ("java/lang/reflect/Array", "get", _) => Partial(&natives::try_reference_element, Nothing),
         ("jdk/internal/reflect/Reflection", "getClassAccessFlags", _) => Partial(&natives::try_access_flags, Nothing),
         ("jdk/internal/misc/Unsafe", "copyMemory0", _) => Whole(&natives::copy_memory, Anything),
+        ("jdk/internal/misc/Unsafe", "copySwapMemory0", _) => Whole(&natives::copy_swapped, Anything),
         ("jdk/internal/misc/Unsafe", "setMemory0", _) => Whole(&natives::set_memory, Anything),
 
         ("java/lang/StringLatin1" | "java/lang/StringUTF16", "equals", "([B[B)Z") => Whole(&text::bytes_equal, Nothing),
@@ -57,7 +61,11 @@ pub fn find(class: &str, name: &str, descriptor: &str) -> Option<Kernel> {
         ("java/lang/StringLatin1", "indexOfChar", "([BIII)I") => Whole(&text::index_of_byte, Nothing),
         ("java/lang/StringUTF16", "compareTo", "([B[B)I") => Whole(&text::compare_utf16, Nothing),
         ("java/lang/StringLatin1", "indexOf", "([BI[BII)I") => Whole(&text::index_of_bytes, Nothing),
+        ("java/lang/StringUTF16", "indexOfChar", "([BIII)I") => Whole(&text::index_of_unit, Nothing),
+        ("java/lang/StringUTF16", "indexOfUnsafe", "([BI[BII)I") => Whole(&text::index_of_units, Nothing),
+        ("java/lang/StringUTF16", "indexOfLatin1Unsafe", "([BI[BII)I") => Whole(&text::index_of_latin1_units, Nothing),
 
+        ("java/lang/StringUTF16", "toBytes", "([CII)[B") => Partial(&coding::try_new_utf16, Nothing),
         ("java/lang/StringLatin1", "inflate", "([BI[CII)V") => Partial(&coding::inflate, chars),
         ("java/lang/StringLatin1", "inflate", "([BI[BII)V") => Partial(&coding::inflate, bytes),
         ("java/lang/StringUTF16", "getChars", "([BII[CI)V") => Partial(&coding::copy_utf16, chars),
@@ -92,10 +100,22 @@ pub fn find(class: &str, name: &str, descriptor: &str) -> Option<Kernel> {
         ("java/util/zip/CRC32", "update", "(II)I") => Whole(&hashes::crc32_of_byte, Nothing),
         ("java/util/zip/CRC32C", "updateBytes", _) => Whole(&hashes::crc32c_of_array, Nothing),
         ("java/util/zip/CRC32C", "updateDirectByteBuffer", _) => Whole(&hashes::crc32c_of_memory, Nothing),
-        ("sun/security/provider/MD5", "implCompress0", "([BI)V") => Digest(&hashes::md5),
-        ("sun/security/provider/SHA", "implCompress0", "([BI)V") => Digest(&hashes::sha1),
-        ("sun/security/provider/SHA2", "implCompress0", "([BI)V") => Digest(&hashes::sha256),
-        ("sun/security/provider/SHA5", "implCompress0", "([BI)V") => Digest(&hashes::sha512),
+
+        (_, "implCompress0", "([BI)V") if DIGESTS.contains(&class.strip_prefix("sun/security/provider/")?) => {
+            Partial(&digests::one_block, Anything)
+        }
+        ("sun/security/provider/DigestBase", "implCompressMultiBlock0", "([BII)I") => {
+            Partial(&digests::many_blocks, Anything)
+        }
+        (_, _, "([BII[BI)I") if let Some(mode) = class.strip_prefix("com/sun/crypto/provider/") => match (mode, name) {
+            ("ElectronicCodeBook", "implECBEncrypt") => Partial(&ciphers::encrypt_ecb, bytes),
+            ("ElectronicCodeBook", "implECBDecrypt") => Partial(&ciphers::decrypt_ecb, bytes),
+            ("CipherBlockChaining", "implEncrypt") => Partial(&ciphers::encrypt_cbc, bytes),
+            ("CipherBlockChaining", "implDecrypt") => Partial(&ciphers::decrypt_cbc, bytes),
+            ("CounterMode", "implCrypt") => Partial(&ciphers::apply_ctr, Anything),
+            _ => return None,
+        },
+        ("com/sun/crypto/provider/GHASH", "processBlocks", "([BII[J[J)V") => Partial(&ciphers::ghash, longs),
 
         ("java/lang/Math", "fma", "(DDD)D") => Whole(&routines::fused_multiply_add, Nothing),
         ("java/lang/Math", "fma", "(FFF)F") => Whole(&routines::fused_multiply_add_floats, Nothing),
@@ -123,3 +143,31 @@ unsafe fn view_mut<'a, T: Primitive>(array: ObjRef) -> &'a mut [T] {
     // SAFETY: the caller's promise.
     unsafe { &mut *array.elements() }
 }
+
+/// A part of a primitive array. A `byte[]` may be taken as UTF-16, and then positions count characters.
+///
+/// # Safety
+/// As for [`view_mut`].
+#[inline(always)]
+unsafe fn part<'a, T: Primitive>(array: Option<ObjRef>, start: i32, length: i32) -> Option<&'a mut [T]> {
+    // SAFETY: the caller's promise.
+    let all = unsafe { &mut *array?.contents::<T>() };
+    all.get_mut(usize::try_from(start).ok()?..)?.get_mut(..usize::try_from(length).ok()?)
+}
+
+/// The field of this name, which every object that is passed here must share.
+macro_rules! field {
+    ($object:expr, $name:literal) => {{
+        static FIELD: std::sync::OnceLock<Option<cortado_runtime::FieldRef>> = std::sync::OnceLock::new();
+        (*FIELD.get_or_init(|| $object.class().field_named($name)))?
+    }};
+}
+use field;
+
+/// The array or object in such a field.
+macro_rules! follow {
+    ($object:expr, $name:literal) => {
+        ObjRef::from_bits(super::field!($object, $name).read($object))?
+    };
+}
+use follow;

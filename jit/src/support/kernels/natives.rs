@@ -1,9 +1,16 @@
 //! Native methods that are short enough to be leaves, at least in their common case.
 
-use cortado_runtime::object::ObjRef;
-use cortado_runtime::{Thread, clock};
+use cortado_runtime::object::{ELEMENTS_OFFSET, ObjRef, raw};
+use cortado_runtime::{Storage, Thread, clock};
 
+use crate::arch::with_widest_vectors;
 use crate::support::leaves;
+
+with_widest_vectors! {
+    fn swap_bytes(elements: &mut [u8], element_size: usize) {
+        raw::swap_bytes(elements, element_size)
+    }
+}
 
 leaves! {
     fn nano_time() -> i64 {
@@ -42,6 +49,12 @@ leaves! {
 
     fn try_array_length(array: Option<ObjRef>) -> i32 {
         array.filter(|array| array.hub().is_array()).map_or(0, |array| array.length() as i32)
+    }
+
+    fn try_reference_element(array: Option<ObjRef>, index: i32) -> Option<ObjRef> {
+        let array = array.filter(|array| array.hub().is_reference_array() && (index as usize) < array.length())?;
+        let address = array.address() + ELEMENTS_OFFSET + index as usize * Storage::Ref.size();
+        ObjRef::from_bits(raw::load(address, Storage::Ref, false))
     }
 
     fn mirror_is_instance(mirror: ObjRef, object: Option<ObjRef>) -> u32 {
@@ -83,6 +96,11 @@ leaves! {
     /// Each side is a base and an offset, as everywhere in `Unsafe`.
     fn copy_memory(_this: ObjRef, source: usize, from: usize, target: usize, to: usize, size: usize) {
         ((source + from) as *const u8).copy_to((target + to) as *mut u8, size)
+    }
+
+    fn copy_swapped(_this: ObjRef, source: usize, from: usize, target: usize, to: usize, size: usize, element_size: usize) {
+        ((source + from) as *const u8).copy_to((target + to) as *mut u8, size);
+        swap_bytes(std::slice::from_raw_parts_mut((target + to) as *mut u8, size), element_size)
     }
 
     fn set_memory(_this: ObjRef, base: usize, offset: usize, size: usize, value: i32) {
