@@ -5,7 +5,7 @@ use std::fs;
 use std::path::Path;
 
 use crate::support::Program;
-use cortado_conformance::BUNDLED_CASES;
+use cortado_diff::BUNDLED_CASES;
 
 #[test]
 fn each_kind_of_assumption_invalidates_code_and_its_running_frame() {

@@ -4,7 +4,7 @@ use std::fs;
 
 use crate::support::{Run, cortado, jdk};
 use cortado_bench::Suite;
-use cortado_conformance::BUNDLED_CASES;
+use cortado_diff::BUNDLED_CASES;
 use cortado_harness::Javac;
 
 /// Runs `cortado diff` on the cases whose names start with one of `prefixes`.
@@ -69,6 +69,7 @@ fn every_workload_gives_its_checksum() {
 }
 
 #[test]
-fn every_feature_gives_its_checksum() {
+fn every_feature_and_further_workload_gives_its_checksum() {
     assert_checksums(Suite::Features, &[&[]]);
+    assert_checksums(Suite::Further, &[&[]]);
 }

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 fn example(name: &str) -> Program {
     let file = format!("{name}.java");
-    let source = fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("explain/examples").join(&file));
+    let source = fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("tools/explain/examples").join(&file));
     Program::compile_files(&[(&file, &source.unwrap())])
 }
 

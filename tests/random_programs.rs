@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::time::Duration;
 
 use crate::support::Program;
-use cortado_conformance::{Comparison, Subject, random_programs};
+use cortado_diff::{Comparison, Subject, random_programs};
 use cortado_harness::{Engine, Status};
 
 const SAMPLE: Range<u64> = 0..10;

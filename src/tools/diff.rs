@@ -9,7 +9,7 @@ use std::time::Instant;
 
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use cortado_conformance::{Case, Comparison, Entry, Grade, Mode, Report, Subject};
+use cortado_diff::{Case, Comparison, Entry, Grade, Mode, Report, Subject};
 use cortado_harness::Javac;
 use cortado_reports::Progress;
 

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use cortado_bench::{BaselineError, BenchError, UnknownWorkload};
 use cortado_classlib::home::HomeError;
 use cortado_classlib::jdk::JdkError;
-use cortado_conformance::ConformanceError;
+use cortado_diff::ConformanceError;
 use cortado_harness::{HarnessError, Status};
 
 use crate::options::OptionError;

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use cortado_bench::{Suite, Workload};
-use cortado_conformance::{BUNDLED_CASES, Case, Comparison, Grade, Mode};
+use cortado_diff::{BUNDLED_CASES, Case, Comparison, Grade, Mode};
 use cortado_harness::recording::{RECORD_SAMPLES, Recording, Tier};
 use cortado_harness::{Engine, Javac};
 use cortado_reports::Progress;

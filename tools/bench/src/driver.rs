@@ -5,7 +5,7 @@ use std::fs;
 use std::path::Path;
 use std::time::Duration;
 
-use cortado_conformance::Subject;
+use cortado_diff::Subject;
 use cortado_harness::recording::{RECORD_EVENTS, Recording, Tier};
 use cortado_harness::{HarnessError, Javac, Outcome, Status, run};
 use tempfile::TempDir;

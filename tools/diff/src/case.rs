@@ -13,7 +13,7 @@ use cortado_harness::{HarnessError, Javac};
 use crate::{ConformanceError, Subject};
 
 /// The project's own cases, in the checkout that this crate was built from.
-pub const BUNDLED_CASES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/cases");
+pub const BUNDLED_CASES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../conformance/cases");
 
 const ASM_JAR: &str = "/usr/share/java/asm.jar";
 

@@ -3,7 +3,7 @@
 //! The reference's own processes show what varies, such as the times that a program prints. An output which they do not
 //! explain gets the full trial of `cortado diff`, on a replay of that very call.
 
-use cortado_conformance::{ConformanceError, Expectation, Finding, Reference};
+use cortado_diff::{ConformanceError, Expectation, Finding, Reference};
 use cortado_harness::{HarnessError, Outcome};
 use cortado_reports::printable;
 

@@ -47,9 +47,9 @@ pub struct UnknownWorkload {
 
 impl Suite {
     fn folder(self) -> &'static Dir<'static> {
-        static WORKLOADS: Dir = include_dir!("$CARGO_MANIFEST_DIR/workloads");
-        static FURTHER: Dir = include_dir!("$CARGO_MANIFEST_DIR/further/workloads");
-        static FEATURES: Dir = include_dir!("$CARGO_MANIFEST_DIR/features/workloads");
+        static WORKLOADS: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../benches/workloads");
+        static FURTHER: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../benches/further/workloads");
+        static FEATURES: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../benches/features/workloads");
         match self {
             Self::Workloads => &WORKLOADS,
             Self::Further => &FURTHER,

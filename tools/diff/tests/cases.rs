@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 use std::time::Duration;
 
-use cortado_conformance::{BUNDLED_CASES, Case, Comparison, ConformanceError, Mode};
+use cortado_diff::{BUNDLED_CASES, Case, Comparison, ConformanceError, Mode};
 use cortado_harness::{Engine, Javac};
 use tempfile::TempDir;
 
