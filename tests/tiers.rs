@@ -321,6 +321,27 @@ fn provisional_code_is_replaced_only_if_it_stays_busy() {
 }
 
 #[test]
+fn what_a_long_loop_does_once_is_not_inlined() {
+    let main = r#"
+        public class Main {
+            static int[] table;
+            static int[] prepare() { return new int[] {2, 3, 5, 7, 11, 13, 17, 19}; }
+            static int step(int x) { return (x * 31 + table[x & 7]) * 17 ^ (x >>> 3) + table[x >>> 29] * 5; }
+
+            public static void main(String[] args) {
+                int x = 0;
+                for (int i = 0; i < 200_000; i++) {
+                    if (table == null) table = prepare();
+                    x = step(x);
+                }
+            }
+        }"#;
+    let events = Trace::of(main, &["-Xbatch", "-XX:PrintIR=Main.main"]).events;
+    let (_, graph) = events.rsplit_once("\noptimized Main.main").expect("the loop is optimised");
+    assert!(graph.contains("Call(Main.prepare") && !graph.contains("Call(Main.step"), "{graph}");
+}
+
+#[test]
 fn a_long_interpreted_loop_uses_no_native_stack() {
     let main = r#"
         public class Main {

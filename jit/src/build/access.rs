@@ -7,7 +7,7 @@ use cortado_runtime::class::Hub;
 use cortado_runtime::link::FieldUse;
 use cortado_runtime::memory::MetaBox;
 use cortado_runtime::{AccessFlags, ClassRef, vm};
-use cortado_ssa::{BinaryOp, Condition, Kind, Op, Reason, Routine, Storage, Test, Type, Value};
+use cortado_ssa::{BinaryOp, Condition, Kind, Op, Reason, Routine, Storage, Test, Type, Value, Writes};
 
 use super::{Builder, Outcome, Path, Scope};
 use crate::queries::{class_id, class_of_id, field_info};
@@ -260,7 +260,12 @@ impl Builder<'_> {
         let mut store = |path: Option<Path>, is_volatile| {
             let mut path = path?;
             self.out.enter(path.block);
-            self.effect(&mut path, Op::StoreRaw { storage, is_volatile }, &[base, offset, value], None);
+            self.effect(
+                &mut path,
+                Op::StoreRaw { storage, is_volatile, writes: Writes::Anything },
+                &[base, offset, value],
+                None,
+            );
             Some(path)
         };
         let paths = [store(plain, false), store(volatile, true)];

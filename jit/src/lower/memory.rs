@@ -219,7 +219,7 @@ impl Lowering<'_> {
             Op::LoadElement(storage) | Op::StoreElement(storage) => {
                 (storage, TRUSTED, self.element_address(storage, args[0], args[1]), false)
             }
-            Op::LoadRaw { storage, is_volatile } | Op::StoreRaw { storage, is_volatile } => {
+            Op::LoadRaw { storage, is_volatile } | Op::StoreRaw { storage, is_volatile, .. } => {
                 (storage, UNALIGNED, (self.raw_address(args), 0), is_volatile)
             }
             Op::LoadCell(storage) => (storage, TRUSTED, (self.get_address(args[0]), 0), true),

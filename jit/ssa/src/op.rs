@@ -142,6 +142,8 @@ pub enum Exit {
 pub enum Alias {
     Field(ClassId, u32),
     Elements(Storage),
+    /// Memory outside the VM, such as that of a direct buffer.
+    Native,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -231,6 +233,8 @@ pub enum Op {
     StoreRaw {
         storage: Storage,
         is_volatile: bool,
+        /// What is known of where it stores.
+        writes: Writes,
     },
     /// Gives the value that was found.
     AtomicRaw(Storage, Atomic),
@@ -325,9 +329,8 @@ impl Op {
             Self::Load(field) | Self::Store(field) if field.is_volatile => Writes::Anything,
             Self::Store(field) => Writes::Only(Alias::Field(field.holder, field.offset)),
             Self::StoreElement(storage) | Self::Vector(storage, Lanes::Store) => Writes::Only(Alias::Elements(storage)),
-            Self::Leaf(_, writes) => writes,
+            Self::Leaf(_, writes) | Self::StoreRaw { writes, .. } => writes,
             Self::LoadRaw { is_volatile: true, .. }
-            | Self::StoreRaw { .. }
             | Self::AtomicRaw(..)
             | Self::Fence { .. }
             | Self::Lock

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use cortado_classfile::Member;
+use cortado_classfile::{ClassFile, Member};
 
 use crate::assumption::Standing;
 use crate::known::injected_fields;
@@ -34,26 +34,29 @@ pub struct Field {
 }
 
 impl Field {
+    #[inline]
+    fn file(&self) -> &ClassFile {
+        &self.class.get().defined().file
+    }
+
     /// `None` for a field that the VM injected.
+    #[inline]
     pub fn member(&self) -> Option<&Member> {
-        self.class.get().defined().file.fields.get(self.index as usize)
+        self.file().fields.get(self.index as usize)
     }
 
-    fn name_and_descriptor(&self) -> (&str, &str) {
-        let file = &self.class.get().defined().file;
-        let text = |index| file.pool.utf8(index).unwrap_or_default();
-        match self.member() {
-            Some(member) => (text(member.name), text(member.descriptor)),
-            None => injected_fields(&self.class.name)[self.index as usize - file.fields.len()],
-        }
+    fn injected(&self) -> (&str, &str) {
+        injected_fields(&self.class.name)[self.index as usize - self.file().fields.len()]
     }
 
+    #[inline]
     pub fn name(&self) -> &str {
-        self.name_and_descriptor().0
+        self.member().map_or_else(|| self.injected().0, |member| self.file().member_name(member))
     }
 
+    #[inline]
     pub fn descriptor(&self) -> &str {
-        self.name_and_descriptor().1
+        self.member().map_or_else(|| self.injected().1, |member| self.file().member_descriptor(member))
     }
 
     #[inline]

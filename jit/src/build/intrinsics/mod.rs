@@ -109,7 +109,12 @@ impl Builder<'_> {
             }
             ("java/lang/StringUTF16", "putChar") => {
                 let args = [args[0], self.char_offset(args[1]), args[2]];
-                self.effect(&mut path, Op::StoreRaw { storage: Storage::Char, is_volatile: false }, &args, None);
+                let store = Op::StoreRaw {
+                    storage: Storage::Char,
+                    is_volatile: false,
+                    writes: Writes::elements(Storage::Byte),
+                };
+                self.effect(&mut path, store, &args, None);
                 done(path)
             }
             ("java/math/BigInteger", "multiplyToLen") if self.out.graph.bits(args[4]).is_some() => {

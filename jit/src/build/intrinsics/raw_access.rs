@@ -1,10 +1,11 @@
 //! `Unsafe`'s accessors and fences, which are known by the parts of their names.
 
 use cortado_classfile::descriptor;
-use cortado_runtime::MethodRef;
-use cortado_ssa::{Atomic, Condition, Op, Storage, Test, Value};
+use cortado_runtime::{ClassRef, MethodRef};
+use cortado_ssa::{Alias, Atomic, Condition, Op, Storage, Test, Value, Writes};
 
 use crate::build::{Builder, Outcome, Path};
+use crate::queries::method_of_id;
 
 impl Builder<'_> {
     /// `args` are those after the receiver.
@@ -30,8 +31,11 @@ impl Builder<'_> {
         let (op, result) = match (verb, mode, args.len()) {
             ("get", "" | "unaligned", 2) => (Op::LoadRaw { storage, is_volatile: false }, kind),
             ("get", "volatile" | "acquire" | "opaque", 2) => (Op::LoadRaw { storage, is_volatile: true }, kind),
-            ("put", "" | "unaligned" | "opaque" | "release" | "volatile", 3) => {
-                (Op::StoreRaw { storage, is_volatile: mode == "volatile" }, None)
+            ("put", "" | "unaligned", 3) => {
+                (Op::StoreRaw { storage, is_volatile: false, writes: self.written_through(args[0]) }, None)
+            }
+            ("put", "opaque" | "release" | "volatile", 3) => {
+                (Op::StoreRaw { storage, is_volatile: mode == "volatile", writes: Writes::Anything }, None)
             }
             ("compareandset" | "weakcompareandset" | "compareandexchange", _, 4) if is_word => {
                 (atomic(Atomic::CompareExchange), kind)
@@ -52,5 +56,19 @@ impl Builder<'_> {
             value = self.as_boolean(test, &args);
         }
         Ok(Outcome { path, value: result.map(|_| value) })
+    }
+
+    /// What a plain store with this base can change. A static field has no base either, but neither buffers nor the
+    /// accessors that take an address reach one.
+    fn written_through(&self, base: Value) -> Writes {
+        let caller = self.out.graph.call_chain(self.out.site).next().map(|site| method_of_id(site.method).class);
+        let takes_addresses = |class: ClassRef| class.loader.is_boot() && class.package() == "jdk/internal/misc";
+        match self.array_type(base).and_then(|array| array.element_storage()) {
+            Some(storage) => Writes::elements(storage),
+            None if self.out.graph.bits(base).is_some() && caller.is_some_and(takes_addresses) => {
+                Writes::Only(Alias::Native)
+            }
+            None => Writes::Anything,
+        }
     }
 }

@@ -135,8 +135,8 @@ impl<'a> Nest<'a> {
         for node in outer.blocks().flat_map(|block| &graph[block].nodes).map(|&node| &graph[node]) {
             let alias = match node.op.writes() {
                 Writes::Nothing => continue,
-                Writes::Only(alias) => alias,
-                Writes::Anything => return None,
+                Writes::Only(alias) if !matches!(node.op, Op::StoreRaw { .. }) => alias,
+                _ => return None,
             };
             for load in nest.nodes().filter(|&load| graph[load].op.reads() == Some(alias)) {
                 let is_apart = |array| outer.is_invariant(array) && graph[load].args[0] != array;
