@@ -5,6 +5,8 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 use std::{fs, thread};
 
+use rustix::process::{Pid, Signal, kill_process};
+
 use crate::support::{Program, Run, cortado};
 use cortado_harness::Status;
 
@@ -72,8 +74,7 @@ fn an_interruption_ends_the_children_and_a_closed_pipe_is_quiet() {
         assert_eq!(tool.try_wait().unwrap(), None);
         thread::sleep(Duration::from_millis(10));
     }
-    // SAFETY: the process is our child, and has not been reaped.
-    unsafe { libc::kill(tool.id() as i32, libc::SIGINT) };
+    kill_process(Pid::from_child(&tool), Signal::INT).unwrap();
     assert_eq!(finish(tool), (Some(130), String::new()));
     assert!(!child.exists());
 

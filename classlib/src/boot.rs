@@ -6,7 +6,7 @@ use cortado_runtime::{ClassRef, Known, Result, Thread, Thrown, Value, fatal, vm}
 
 use crate::dialect::dialect;
 use crate::fields::field;
-use crate::{diagnostics, jni, library, snapshot, subset, threads};
+use crate::{diagnostics, jni, library, missing_features, snapshot, threads};
 
 const SYSTEM: &str = "java/lang/System";
 const HASH_SEED: u32 = 0x2545_f491;
@@ -14,7 +14,7 @@ const HASH_SEED: u32 = 0x2545_f491;
 /// Brings the library to the point where it can load a program's classes. If that fails, the process ends.
 pub fn boot(thread: &Thread) {
     cortado_runtime::memory::prepare_for_boot();
-    subset::check_properties();
+    missing_features::check_properties();
     LazyLock::force(&diagnostics::management::START);
     diagnostics::report_crashes();
     jni::load_system_libraries(&library().jdk);
@@ -45,7 +45,7 @@ fn run_phases(thread: &Thread) -> Result<bool> {
     // A program sees the same identity hashes with and without the snapshot.
     thread.seed_hashes(HASH_SEED);
     thread.call_static(SYSTEM, "initPhase3", "()V", &[])?;
-    subset::forbid_security_manager(thread).map(|()| true)
+    missing_features::forbid_security_manager(thread).map(|()| true)
 }
 
 pub(crate) fn initialized(thread: &Thread, name: &str) -> Result<ClassRef> {

@@ -40,8 +40,7 @@ pub fn dress(jdk: &Jdk) -> Result<PathBuf, HomeError> {
 }
 
 fn user() -> u32 {
-    // SAFETY: `geteuid` has no preconditions.
-    unsafe { libc::geteuid() }
+    rustix::process::geteuid().as_raw()
 }
 
 fn dress_in_cache(jdk: &Jdk, cache: &Path) -> io::Result<PathBuf> {

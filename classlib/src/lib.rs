@@ -17,12 +17,12 @@ pub mod jdk;
 pub mod jimage;
 mod jni;
 pub mod launch;
+mod missing_features;
 mod properties;
 mod reflect;
 pub mod reports;
 mod settings;
 mod snapshot;
-mod subset;
 mod threads;
 
 use std::path::PathBuf;
@@ -100,7 +100,9 @@ impl ClassLibrary for OpenJdk {
             Some(builtin) => Ok(NativeBody::Rust(builtin)),
             None if is_needless(method) => Ok(NativeBody::Rust(|_, _, _| Ok(Value::Void))),
             None if home::needs_guard(method) => Ok(NativeBody::Rust(home::fork_unless_java)),
-            None => subset::check_native(thread, method).and_then(|()| jni::link(thread, method)).map(NativeBody::Jni),
+            None => missing_features::check_native(thread, method)
+                .and_then(|()| jni::link(thread, method))
+                .map(NativeBody::Jni),
         }
     }
 

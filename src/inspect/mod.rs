@@ -75,11 +75,8 @@ fn start(inspection: Inspection, options: Options) -> Result<(), InspectError> {
 /// Keeps stdout for the report, and sends what the program prints there to stderr.
 fn reserve_stdout() -> io::Result<File> {
     let output = io::stdout().as_fd().try_clone_to_owned()?;
-    // SAFETY: nothing owns either descriptor, and no other thread has been started.
-    match unsafe { libc::dup2(libc::STDERR_FILENO, libc::STDOUT_FILENO) } {
-        -1 => Err(io::Error::last_os_error()),
-        _ => Ok(output.into()),
-    }
+    rustix::stdio::dup2_stdout(io::stderr())?;
+    Ok(output.into())
 }
 
 impl Inspection {

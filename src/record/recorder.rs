@@ -7,6 +7,7 @@ use cortado_harness::recording::{
 };
 use cortado_jit::remarks::{self, Remark};
 use cortado_runtime::class::Hints;
+use cortado_runtime::clock;
 use cortado_runtime::events::{Event, Location};
 use cortado_runtime::stack::{self, JavaFrame};
 use cortado_runtime::thread::sampler::Sample;
@@ -31,7 +32,12 @@ impl Recorder {
         match *event {
             Event::Compiled { unit, time, .. } => {
                 let (method, seconds) = (self.method(unit.method), time.as_secs_f64());
-                self.recording.compilations.push(Compilation { at: now(), method, tier: tier(unit.tier), seconds });
+                self.recording.compilations.push(Compilation {
+                    at: clock::nano_time() as u64,
+                    method,
+                    tier: tier(unit.tier),
+                    seconds,
+                });
             }
             Event::Deoptimized { unit, at: Location { method: culprit, offset }, reason } => {
                 let Some(text) = wording::deoptimization(&reason.to_string()) else { return };
@@ -40,7 +46,7 @@ impl Recorder {
                 let (method, obstacle) =
                     (self.method(unit.method), self.obstacle(at, ObstacleKind::Deoptimization, text));
                 self.setbacks.extend([(method, obstacle), (at.method, obstacle)]);
-                self.recording.deoptimizations.push(Deoptimization { at: now(), method, obstacle });
+                self.recording.deoptimizations.push(Deoptimization { at: clock::nano_time() as u64, method, obstacle });
             }
             Event::Collected { time, .. } => {
                 self.recording.collections += 1;
@@ -127,12 +133,4 @@ fn tier(tier: stack::Tier) -> Tier {
         stack::Tier::Baseline => Tier::Baseline,
         stack::Tier::Optimized => Tier::Optimized,
     }
-}
-
-/// As `System.nanoTime` has it.
-fn now() -> u64 {
-    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-    // SAFETY: the pointer is to a local of the right type.
-    unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut time) };
-    time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
 }

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use cortado_bench::{BaselineError, BenchError, UnknownWorkload};
 use cortado_classlib::home::HomeError;
 use cortado_classlib::jdk::JdkError;
-use cortado_diff::ConformanceError;
+use cortado_diff::DiffError;
 use cortado_harness::{HarnessError, Status};
 
 use crate::options::OptionError;
@@ -55,7 +55,7 @@ pub enum ToolError {
     #[error(transparent)]
     Bench(#[from] BenchError),
     #[error(transparent)]
-    Conformance(#[from] ConformanceError),
+    Conformance(#[from] DiffError),
     #[error(transparent)]
     Harness(#[from] HarnessError),
     #[error(transparent)]
@@ -67,7 +67,7 @@ impl ToolError {
         match self {
             Self::Harness(error)
             | Self::Bench(BenchError::Harness(error))
-            | Self::Conformance(ConformanceError::Harness(error)) => Some(error),
+            | Self::Conformance(DiffError::Harness(error)) => Some(error),
             _ => None,
         }
     }

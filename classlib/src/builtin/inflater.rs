@@ -9,8 +9,8 @@ use cortado_runtime::object::ELEMENTS_OFFSET;
 use cortado_runtime::{Exception, Local, Result, Thread, Thrown};
 use libz_rs_sys::{self as zlib, z_stream};
 
-use super::memory::pointer;
 use super::natives;
+use super::unsafe_access::pointer;
 use crate::fields::NamedFields;
 
 const WINDOW_BITS: i32 = 15;

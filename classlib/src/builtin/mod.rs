@@ -3,13 +3,14 @@
 pub(crate) mod backtrace;
 mod checksum;
 mod inflater;
-mod memory;
 mod object;
 mod reference;
 mod signal;
 pub(crate) mod system;
 pub(crate) mod table;
 mod thread;
+mod unsafe_access;
+pub(crate) mod vm_internals;
 
 use std::sync::LazyLock;
 
@@ -27,12 +28,13 @@ const TABLES: &[Table] = &[
     backtrace::NATIVES,
     checksum::NATIVES,
     inflater::NATIVES,
-    memory::NATIVES,
     object::NATIVES,
     reference::NATIVES,
     signal::NATIVES,
     system::NATIVES,
     thread::NATIVES,
+    unsafe_access::NATIVES,
+    vm_internals::NATIVES,
     diagnostics::management::NATIVES,
     diagnostics::memory_management::NATIVES,
     diagnostics::memory_notifications::NATIVES,

@@ -3,7 +3,7 @@
 use cortado_runtime::{Local, Value};
 
 use super::{Dialect, MainShape};
-use crate::builtin::{backtrace, natives, system};
+use crate::builtin::{backtrace, natives, vm_internals};
 use crate::diagnostics::stack_walker::{Batch, Frames};
 
 pub(super) const DIALECT: Dialect = Dialect {
@@ -49,7 +49,7 @@ natives! {
 
     "jdk/internal/misc/ScopedMemoryAccess" {
         fn closeScope0(thread, this: Local) -> Result<bool> {
-            system::await_scoped_accesses(thread, this.class());
+            vm_internals::await_scoped_accesses(thread, this.class());
             Ok(true)
         }
     }

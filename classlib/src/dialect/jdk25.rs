@@ -3,7 +3,7 @@
 use cortado_runtime::{Local, Value};
 
 use super::{Dialect, MainShape, jdk21};
-use crate::builtin::{natives, system};
+use crate::builtin::{natives, vm_internals};
 use crate::diagnostics::stack_walker::{Batch, Frames};
 use crate::fields::{NamedFields, field};
 
@@ -59,7 +59,7 @@ natives! {
 
     "jdk/internal/misc/ScopedMemoryAccess" {
         fn closeScope0(thread, this: Local) -> Result<()> {
-            system::await_scoped_accesses(thread, this.class());
+            vm_internals::await_scoped_accesses(thread, this.class());
             Ok(())
         }
     }

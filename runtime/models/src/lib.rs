@@ -13,8 +13,8 @@ mod stand_ins;
 
 #[path = "../../src/link/init_lock.rs"]
 mod init_lock;
-#[path = "../../src/link/resolution.rs"]
-mod resolution;
+#[path = "../../src/link/race_cell.rs"]
+mod race_cell;
 #[expect(dead_code, reason = "only the rest of the VM uses some of it")]
 #[path = "../../src/sync/mod.rs"]
 mod sync;

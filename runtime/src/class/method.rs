@@ -15,7 +15,7 @@ use crate::arch::IS_WEAKLY_ORDERED;
 use crate::assumption::Standing;
 use crate::host::NativeBody;
 use crate::interp::{self, Cell, ThreadedCode};
-use crate::link::{Entry, Resolution};
+use crate::link::{Entry, RaceCell};
 use crate::memory::{Meta, MetaSlice};
 use crate::profile::Profile;
 use crate::{AccessFlags, ClassRef, Exception, Fault, Storage, arch, vm};
@@ -77,7 +77,7 @@ pub struct Signature {
 pub struct MethodCode {
     pub register: Cow<'static, RegisterCode>,
     /// The state of each `invokedynamic` instruction.
-    pub(crate) call_sites: Box<[Resolution<Entry>]>,
+    pub(crate) call_sites: Box<[RaceCell<Entry>]>,
     liveness: OnceBox<Liveness>,
     profile: OnceLock<Profile>,
     /// Whether this constructor's stores must be kept before its caller's, for the sake of final fields (JLS 17.5).
@@ -292,7 +292,7 @@ impl Method {
         let Some(register) = self.register_code()? else { return Ok(None) };
         Ok(Some(self.code.get_or_init(|| {
             Box::new(MethodCode {
-                call_sites: (0..register.dynamic_sites).map(|_| Resolution::default()).collect(),
+                call_sites: (0..register.dynamic_sites).map(|_| RaceCell::default()).collect(),
                 register,
                 fences_on_return: IS_WEAKLY_ORDERED && self.sets_final_fields(),
                 liveness: OnceBox::new(),

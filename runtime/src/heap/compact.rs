@@ -9,7 +9,7 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
-use super::marks::{CHUNK_SIZE, Marks};
+use super::mark_bitmap::{CHUNK_SIZE, Marks};
 use super::old::{self, OldSpace, objects_in};
 use super::{scan, workers};
 use crate::object::ObjRef;

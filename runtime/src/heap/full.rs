@@ -2,7 +2,7 @@
 
 use super::compact::Compaction;
 use super::mark::Marker;
-use super::marks::Marks;
+use super::mark_bitmap::Marks;
 use super::references::{PendingList, Reachability};
 use super::workers::Tracer;
 use super::{Outcome, Spaces, cards, scan};

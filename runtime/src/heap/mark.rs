@@ -6,7 +6,7 @@
 use std::ops::Range;
 use std::sync::atomic::Ordering;
 
-use super::marks::Marks;
+use super::mark_bitmap::Marks;
 use super::references::{self, Reachability};
 use super::workers::{Area, QUANTUM, Tracer, Work};
 use super::{large, scan};

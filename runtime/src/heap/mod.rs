@@ -14,7 +14,7 @@ mod compact;
 mod full;
 mod large;
 mod mark;
-mod marks;
+mod mark_bitmap;
 mod minor;
 mod nursery;
 mod old;

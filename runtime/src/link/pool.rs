@@ -1,17 +1,17 @@
 //! The run-time constant pool.
 //!
-//! An entry goes from unresolved to resolved or failed once, as a [`Resolution`].
+//! An entry goes from unresolved to resolved or failed once, as a [`RaceCell`].
 
 use std::fmt;
 
 use cortado_classfile::Constant;
 
-use super::{Dispatch, Resolution};
+use super::{Dispatch, RaceCell};
 use crate::events::Event;
 use crate::{ClassRef, Exception, FieldRef, Global, Kind, MethodRef, PoolIndex, Result, Thread, Value, vm};
 
 /// Few of a pool's entries are ever resolved, and those lie close together. So cells are made a group at a time.
-pub struct PoolCache(Box<[Resolution<[Resolution<Entry>; GROUP]>]>);
+pub struct PoolCache(Box<[RaceCell<[RaceCell<Entry>; GROUP]>]>);
 
 const GROUP: usize = 16;
 
@@ -76,7 +76,7 @@ impl ResolvedConstant {
 
 impl PoolCache {
     pub(crate) fn new(len: usize) -> Self {
-        Self((0..len.div_ceil(GROUP)).map(|_| Resolution::default()).collect())
+        Self((0..len.div_ceil(GROUP)).map(|_| RaceCell::default()).collect())
     }
 
     /// The entry, unless it is still unresolved.
@@ -86,10 +86,10 @@ impl PoolCache {
     }
 
     pub(crate) fn entries(&self) -> impl Iterator<Item = &Entry> {
-        self.0.iter().filter_map(Resolution::get).flatten().filter_map(Resolution::get)
+        self.0.iter().filter_map(RaceCell::get).flatten().filter_map(RaceCell::get)
     }
 
-    pub(super) fn cell(&self, index: PoolIndex) -> Option<&Resolution<Entry>> {
+    pub(super) fn cell(&self, index: PoolIndex) -> Option<&RaceCell<Entry>> {
         let group = self.0.get(index.index() / GROUP)?;
         let cells = group.get().unwrap_or_else(|| group.offer(Default::default()).unwrap_or_else(|winner| winner));
         Some(&cells[index.index() % GROUP])
@@ -103,7 +103,7 @@ impl Thread {
         &self,
         class: ClassRef,
         index: PoolIndex,
-        cell: &'a Resolution<Entry>,
+        cell: &'a RaceCell<Entry>,
         resolve: impl FnOnce() -> Result<Entry>,
     ) -> Result<&'a Entry> {
         if cell.get().is_none() {

@@ -3,7 +3,7 @@
 //! The reference's own processes show what varies, such as the times that a program prints. An output which they do not
 //! explain gets the full trial of `cortado diff`, on a replay of that very call.
 
-use cortado_diff::{ConformanceError, Expectation, Finding, Reference};
+use cortado_diff::{DiffError, Expectation, Finding, Reference};
 use cortado_harness::{HarnessError, Outcome};
 use cortado_reports::printable;
 
@@ -75,7 +75,7 @@ impl<'a> Results<'a> {
                         None
                     }
                     Ok(Finding::Differs(difference)) => Some(format!("call {call} gave another result\n{difference}")),
-                    Err(ConformanceError::Harness(error)) => return Err(error),
+                    Err(DiffError::Harness(error)) => return Err(error),
                     Err(error) => Some(format!("call {call} gave another result, and on a replay {error}")),
                 };
                 benchmark.engines[engine].failure = failure.or(benchmark.engines[engine].failure.take());
@@ -89,7 +89,7 @@ impl<'a> Results<'a> {
         Ok(())
     }
 
-    fn judge(&self, engine: usize, call: u64, output: &Outcome) -> Result<Finding, ConformanceError> {
+    fn judge(&self, engine: usize, call: u64, output: &Outcome) -> Result<Finding, DiffError> {
         let replay = self.target.replay(self.bench.driver.as_ref(), call);
         let mut reference = Reference::new(&self.bench.reference, &replay, self.bench.timeout)?;
         reference.judge(&self.bench.contenders[engine].engine, output)

@@ -10,7 +10,7 @@ use std::{fs, io};
 
 use cortado_harness::{HarnessError, Javac};
 
-use crate::{ConformanceError, Subject};
+use crate::{DiffError, Subject};
 
 /// The project's own cases, in the checkout that this crate was built from.
 pub const BUNDLED_CASES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../conformance/cases");
@@ -24,7 +24,7 @@ pub struct Case {
 
 impl Case {
     /// The case at `path`, or else the cases directly inside it, by name. There is at least one.
-    pub fn discover(path: &Path) -> Result<Vec<Case>, ConformanceError> {
+    pub fn discover(path: &Path) -> Result<Vec<Case>, DiffError> {
         let is_case = |folder: &PathBuf| folder.join("Main.java").is_file();
         let root = fs::canonicalize(path).map_err(at(path))?;
         if is_case(&root) {
@@ -35,7 +35,7 @@ impl Case {
         folders.retain(is_case);
         folders.sort();
         if folders.is_empty() {
-            return Err(ConformanceError::NoCases(path.into()));
+            return Err(DiffError::NoCases(path.into()));
         }
         Ok(folders.into_iter().map(|folder| Case { folder }).collect())
     }
@@ -46,7 +46,7 @@ impl Case {
     }
 
     /// Compiles the case into the folder `classes`, in which the resulting subject also runs.
-    pub fn compile(&self, javac: &Javac, classes: &Path) -> Result<Subject, ConformanceError> {
+    pub fn compile(&self, javac: &Javac, classes: &Path) -> Result<Subject, DiffError> {
         let classes = fs::create_dir_all(classes).and_then(|()| fs::canonicalize(classes)).map_err(at(classes))?;
         let separator = OsStr::new(":");
         let class_path = [classes.as_os_str(), ASM_JAR.as_ref()].join(separator);
@@ -67,7 +67,7 @@ impl Case {
     }
 
     /// The words of one of the case's optional files.
-    fn words_of(&self, file: &str) -> Result<Vec<OsString>, ConformanceError> {
+    fn words_of(&self, file: &str) -> Result<Vec<OsString>, DiffError> {
         let path = self.folder.join(file);
         match fs::read_to_string(&path) {
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
@@ -83,11 +83,11 @@ fn remove_within(folder: &Path, file: &Path) -> io::Result<()> {
     fs::remove_file(folder.join(file))
 }
 
-fn blame_missing_asm(error: HarnessError) -> ConformanceError {
+fn blame_missing_asm(error: HarnessError) -> DiffError {
     let mentions_asm = matches!(&error, HarnessError::Compile { diagnostics, .. } if diagnostics.contains("objectweb"));
-    if mentions_asm && !Path::new(ASM_JAR).exists() { ConformanceError::NoAsm(ASM_JAR) } else { error.into() }
+    if mentions_asm && !Path::new(ASM_JAR).exists() { DiffError::NoAsm(ASM_JAR) } else { error.into() }
 }
 
-fn at(path: &Path) -> impl FnOnce(io::Error) -> ConformanceError {
-    move |cause| ConformanceError::File { path: path.into(), cause }
+fn at(path: &Path) -> impl FnOnce(io::Error) -> DiffError {
+    move |cause| DiffError::File { path: path.into(), cause }
 }

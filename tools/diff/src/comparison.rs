@@ -8,7 +8,7 @@ use std::time::Duration;
 use cortado_harness::{Engine, run};
 
 use crate::bisection::Bisector;
-use crate::{Bisection, ConformanceError, Finding, Reference, Verdict};
+use crate::{Bisection, DiffError, Finding, Reference, Verdict};
 
 /// A program that is ready to run.
 #[derive(Clone, Debug)]
@@ -50,7 +50,7 @@ impl Comparison {
     }
 
     /// `announce` is told of each step as it begins.
-    pub fn run(&self, subject: &Subject, announce: impl Fn(&str)) -> Result<Verdict, ConformanceError> {
+    pub fn run(&self, subject: &Subject, announce: impl Fn(&str)) -> Result<Verdict, DiffError> {
         announce(self.reference.name());
         let mut reference = Reference::new(&self.reference, subject, self.timeout)?;
         if self.always_reruns {

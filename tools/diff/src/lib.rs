@@ -4,6 +4,8 @@
 //! each candidate. They agree when stdout, the exit status and any uncaught exception are the same. The [`Reference`]
 //! tells a real difference from output that may vary, and a real one in compiled code gets a [`Bisection`].
 
+#![forbid(unsafe_code)]
+
 mod bisection;
 mod case;
 mod comparison;
@@ -35,7 +37,7 @@ pub use verdict::{Grade, Verdict};
 
 /// Why nothing could be compared.
 #[derive(Debug, thiserror::Error)]
-pub enum ConformanceError {
+pub enum DiffError {
     #[error("{0} holds no case. Name a folder that has a Main.java, or a folder of such folders")]
     NoCases(PathBuf),
     #[error("cannot use {path}: {cause}")]

@@ -10,7 +10,7 @@ use cortado_harness::{Engine, Outcome, Status, run};
 use serde::Serialize;
 
 use crate::expectation::{Expectation, Instability};
-use crate::{ConformanceError, Difference, Subject};
+use crate::{DiffError, Difference, Subject};
 
 /// Without this, HotSpot's compiled code drops the message and the trace of implicit exceptions.
 const STEADY: &str = "-XX:-OmitStackTraceInFastThrow";
@@ -64,13 +64,13 @@ pub struct Reference<'a> {
 
 impl<'a> Reference<'a> {
     /// Runs `subject` on `engine` once.
-    pub fn new(engine: &Engine, subject: &'a Subject, timeout: Duration) -> Result<Self, ConformanceError> {
+    pub fn new(engine: &Engine, subject: &'a Subject, timeout: Duration) -> Result<Self, DiffError> {
         let engine = engine.with([STEADY]);
         let first = run(subject.command(&engine), timeout)?;
         if !first.status.is_exit() {
-            return Err(ConformanceError::ReferenceUnfinished(first.status));
+            return Err(DiffError::ReferenceUnfinished(first.status));
         } else if let Some(complaint) = first.refusal_to_start() {
-            return Err(ConformanceError::NotStarted(complaint));
+            return Err(DiffError::NotStarted(complaint));
         }
         Ok(Self { engine, subject, timeout, expectation: Expectation::new(&first), first, perturbed: 0 })
     }
@@ -90,12 +90,12 @@ impl<'a> Reference<'a> {
     }
 
     /// Looks for unstable output although nothing has differed.
-    pub fn probe(&mut self) -> Result<(), ConformanceError> {
+    pub fn probe(&mut self) -> Result<(), DiffError> {
         (self.perturbed..ROUTINE_RUNS).try_for_each(|_| self.perturb())
     }
 
     /// Judges what `candidate` did with the subject. Either side may be run again.
-    pub fn judge(&mut self, candidate: &Engine, actual: &Outcome) -> Result<Finding, ConformanceError> {
+    pub fn judge(&mut self, candidate: &Engine, actual: &Outcome) -> Result<Finding, DiffError> {
         let Some(difference) = self.settle(actual)? else {
             let is_same = actual.status == self.first.status && actual.stdout == self.first.stdout;
             return Ok(if is_same { Finding::Agrees } else { Finding::Unstable });
@@ -105,7 +105,7 @@ impl<'a> Reference<'a> {
     }
 
     /// The difference that no run of the reference explains.
-    fn settle(&mut self, actual: &Outcome) -> Result<Option<Difference>, ConformanceError> {
+    fn settle(&mut self, actual: &Outcome) -> Result<Option<Difference>, DiffError> {
         let began = Instant::now();
         loop {
             let difference = self.expectation.difference(actual);
@@ -119,7 +119,7 @@ impl<'a> Reference<'a> {
     }
 
     /// A run that its options keep from starting, or make much too slow, is passed over.
-    fn perturb(&mut self) -> Result<(), ConformanceError> {
+    fn perturb(&mut self) -> Result<(), DiffError> {
         let engine = self.engine.with(UNLOCK).with(PERTURBATIONS[self.perturbed].split(' '));
         self.perturbed += 1;
         let outcome =
@@ -130,11 +130,11 @@ impl<'a> Reference<'a> {
         Ok(())
     }
 
-    fn is_due_to_math(&self, candidate: &Engine, difference: &Difference) -> Result<bool, ConformanceError> {
+    fn is_due_to_math(&self, candidate: &Engine, difference: &Difference) -> Result<bool, DiffError> {
         let exact = run(self.subject.command(&candidate.with(STRICT_MATH)), self.timeout)?;
         let is_unchanged = self.expectation.difference(&exact).is_some_and(|it| it == *difference);
         let mut strict = match Reference::new(&self.engine.with(STRICT_MATH), self.subject, self.timeout) {
-            Err(ConformanceError::ReferenceUnfinished(_) | ConformanceError::NotStarted(_)) => return Ok(false),
+            Err(DiffError::ReferenceUnfinished(_) | DiffError::NotStarted(_)) => return Ok(false),
             strict => strict?,
         };
         // If the option changes neither side, it cannot bring them together.

@@ -10,7 +10,7 @@ use std::{io, thread};
 use cortado_harness::{HarnessError, Javac, interrupt};
 use cortado_reports::Progress;
 
-use crate::{Case, Comparison, ConformanceError, Entry, Report, Verdict};
+use crate::{Case, Comparison, DiffError, Entry, Report, Verdict};
 
 impl Comparison {
     /// Runs `jobs` cases at a time. `show` gets each entry once those before it are done; if it fails, all runs stop.
@@ -48,13 +48,13 @@ impl Comparison {
     fn entry(&self, case: &Case, javac: &Javac, progress: &Progress) -> Result<Entry, HarnessError> {
         let (began, name) = (Instant::now(), case.name());
         let verdict = match self.run_case(case, javac, |step| progress.show(&format!("{name}: {step}"))) {
-            Err(ConformanceError::Harness(error @ HarnessError::Interrupted)) => return Err(error),
+            Err(DiffError::Harness(error @ HarnessError::Interrupted)) => return Err(error),
             verdict => verdict.map_err(|error| error.to_string()),
         };
         Ok(Entry { name, elapsed: began.elapsed(), verdict })
     }
 
-    fn run_case(&self, case: &Case, javac: &Javac, announce: impl Fn(&str)) -> Result<Verdict, ConformanceError> {
+    fn run_case(&self, case: &Case, javac: &Javac, announce: impl Fn(&str)) -> Result<Verdict, DiffError> {
         let mut classes = tempfile::tempdir().map_err(HarnessError::from)?;
         announce("javac");
         let verdict = self.run(&case.compile(javac, classes.path())?, announce)?;

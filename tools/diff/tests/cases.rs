@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 use std::time::Duration;
 
-use cortado_diff::{BUNDLED_CASES, Case, Comparison, ConformanceError, Mode};
+use cortado_diff::{BUNDLED_CASES, Case, Comparison, DiffError, Mode};
 use cortado_harness::{Engine, Javac};
 use tempfile::TempDir;
 
@@ -71,7 +71,7 @@ fn broken_cases_are_trouble() {
         ("kept", ""),
         ("empty/notes", ""),
     ]);
-    assert!(matches!(Case::discover(&root.path().join("empty")), Err(ConformanceError::NoCases(_))));
+    assert!(matches!(Case::discover(&root.path().join("empty")), Err(DiffError::NoCases(_))));
     let cases = Case::discover(root.path()).unwrap();
     let error = |case: &Case| case.compile(&Javac::new("javac"), &root.path().join("classes")).unwrap_err().to_string();
     assert!(error(&cases[0]).contains("Main.java:1"));

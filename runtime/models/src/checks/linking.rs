@@ -1,6 +1,6 @@
 use super::{Counter, check};
 use crate::init_lock::{Initialization, State};
-use crate::resolution::Resolution;
+use crate::race_cell::RaceCell;
 use crate::vm;
 
 /// Runs `body` on three threads, which it tells apart by an id.
@@ -38,7 +38,7 @@ fn one_thread_initialises_and_all_see_what_it_did() {
 #[test]
 fn all_threads_take_the_first_answer() {
     check(|| {
-        let entry = vm().keep(Resolution::<(u32, loom::sync::atomic::AtomicU32)>::default());
+        let entry = vm().keep(RaceCell::<(u32, loom::sync::atomic::AtomicU32)>::default());
         let outcomes = race(move |id| {
             let outcome = entry.get().map_or_else(|| entry.offer((id, id.into())), Err);
             let (Ok((winner, contents)) | Err((winner, contents))) = outcome;

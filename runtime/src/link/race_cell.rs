@@ -8,15 +8,15 @@ use std::sync::atomic::Ordering;
 
 use crate::primitives::AtomicPtr;
 
-pub struct Resolution<T>(AtomicPtr<T>, PhantomData<Box<T>>);
+pub struct RaceCell<T>(AtomicPtr<T>, PhantomData<Box<T>>);
 
-impl<T> Default for Resolution<T> {
+impl<T> Default for RaceCell<T> {
     fn default() -> Self {
         Self(AtomicPtr::new(std::ptr::null_mut()), PhantomData)
     }
 }
 
-impl<T: Send> Resolution<T> {
+impl<T: Send> RaceCell<T> {
     #[inline]
     pub fn get(&self) -> Option<&T> {
         // SAFETY: a pointer in the cell is to a box that the cell owns, and Acquire makes its contents visible.
@@ -37,7 +37,7 @@ impl<T: Send> Resolution<T> {
     }
 }
 
-impl<T> Drop for Resolution<T> {
+impl<T> Drop for RaceCell<T> {
     fn drop(&mut self) {
         let answer = self.0.load(Ordering::Acquire);
         if !answer.is_null() {
