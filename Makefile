@@ -18,7 +18,7 @@ test: ## Run every test
 	@.ci/with cc jdk asm -- cargo test --workspace $(ARGS)
 
 test-newer: ## Run the tests that depend most on the class library, on JDK 25 or 21
-	@.ci/with cc newer-jdk asm -- cargo test --workspace --test executable -- the_language_and_library launcher:: java_home:: missing_features::
+	@.ci/with cc newer-jdk asm -- cargo test --workspace --test executable -- the_language_and_library launcher:: java_home:: missing_features:: native_memory::
 
 test-aarch64: ## Cross-build for aarch64, and run every case and workload in each mode under qemu
 	@.ci/with cc cross jdk asm -- .ci/with-aarch64 cargo test --workspace --test aarch64 --test executable -- --include-ignored barriers:: emulated:: system:: tiers:: $(ARGS)

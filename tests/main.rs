@@ -12,6 +12,7 @@ mod java_home;
 mod launcher;
 mod missing_features;
 mod native_libraries;
+mod native_memory;
 mod random_programs;
 mod snapshot;
 mod support;

@@ -6,7 +6,7 @@ use cortado_regcode::{Element, Insn, PoolIndex};
 use cortado_runtime::class::Hub;
 use cortado_runtime::link::FieldUse;
 use cortado_runtime::memory::MetaBox;
-use cortado_runtime::{AccessFlags, ClassRef, vm};
+use cortado_runtime::{AccessFlags, ClassRef, FieldRef, vm};
 use cortado_ssa::{BinaryOp, Condition, Kind, Op, Reason, Routine, Storage, Test, Type, Value, Writes};
 
 use super::{Builder, Outcome, Path, Scope};
@@ -31,6 +31,13 @@ impl Outcome {
 /// Whether Java code can make instances of the class.
 pub(super) fn is_concrete(class: ClassRef) -> bool {
     !class.access.intersects(AccessFlags::ABSTRACT | AccessFlags::INTERFACE) && class != vm().known().class
+}
+
+/// Whether the field says that a scope's native memory has not been freed. The library reads it plainly before each
+/// access, though another thread can close the scope at any safepoint. So it is read by a raw load, which no pass moves.
+fn is_liveness_of_scope(field: FieldRef) -> bool {
+    let scopes = ["jdk/internal/foreign/SharedScope", "jdk/internal/foreign/MemorySessionImpl"];
+    field.class.loader.is_boot() && scopes.contains(&&*field.class.name) && field.name() == "state"
 }
 
 impl Builder<'_> {
@@ -235,6 +242,11 @@ impl Builder<'_> {
             if value.is_some() {
                 self.effect(&mut path, Op::Store(info), &args, None);
                 return done(path);
+            }
+            if let Some(object) = object.filter(|_| is_liveness_of_scope(field)) {
+                let args = [object, self.out.graph.long(field.offset().into())];
+                let load = Op::LoadRaw { storage, is_volatile: field.is_volatile() };
+                return giving(path, self.out.add(load, &args, Some(storage.kind())));
             }
             let ty = self.queries.declared_type(field.class, field.descriptor());
             let loaded = self.out.add_typed(Op::Load(info), &args, Some(storage.kind()), ty);

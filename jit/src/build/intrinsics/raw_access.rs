@@ -1,11 +1,15 @@
 //! `Unsafe`'s accessors and fences, which are known by the parts of their names.
 
 use cortado_classfile::descriptor;
-use cortado_runtime::{ClassRef, MethodRef};
+use cortado_runtime::MethodRef;
 use cortado_ssa::{Alias, Atomic, Condition, Op, Storage, Test, Value, Writes};
 
 use crate::build::{Builder, Outcome, Path};
 use crate::queries::method_of_id;
+
+const UNSAFE: &str = "jdk/internal/misc/Unsafe";
+/// How the descriptor of an accessor that takes a base and an offset starts.
+const WITH_BASE: &str = "(Ljava/lang/Object;J";
 
 impl Builder<'_> {
     /// `args` are those after the receiver.
@@ -17,9 +21,7 @@ impl Builder<'_> {
         }
         let descriptor = method.descriptor();
         let accessed = descriptor::parameters(descriptor).nth(2).unwrap_or(descriptor::result(descriptor));
-        let Some(storage) =
-            Storage::from_descriptor(accessed).filter(|_| descriptor.starts_with("(Ljava/lang/Object;J"))
-        else {
+        let Some(storage) = Storage::from_descriptor(accessed).filter(|_| descriptor.starts_with(WITH_BASE)) else {
             return Err(path);
         };
         let type_name = if storage == Storage::Ref { "reference" } else { storage.name() };
@@ -58,17 +60,26 @@ impl Builder<'_> {
         Ok(Outcome { path, value: result.map(|_| value) })
     }
 
-    /// What a plain store with this base can change. A static field has no base either, but neither buffers nor the
-    /// accessors that take an address reach one.
+    /// What a plain store with this base can change.
     fn written_through(&self, base: Value) -> Writes {
-        let caller = self.out.graph.call_chain(self.out.site).next().map(|site| method_of_id(site.method).class);
-        let takes_addresses = |class: ClassRef| class.loader.is_boot() && class.package() == "jdk/internal/misc";
         match self.array_type(base).and_then(|array| array.element_storage()) {
             Some(storage) => Writes::elements(storage),
-            None if self.out.graph.bits(base).is_some() && caller.is_some_and(takes_addresses) => {
+            None if self.out.graph.bits(base) == Some(0) && self.accesses_native_memory() => {
                 Writes::Only(Alias::Native)
             }
             None => Writes::Anything,
         }
+    }
+
+    /// Whether the access is a buffer's, or began at an accessor that takes an address. Any other with no base may be
+    /// to a static field.
+    fn accesses_native_memory(&self) -> bool {
+        let is_in = |method: MethodRef, class| method.class.loader.is_boot() && &*method.class.name == class;
+        let passes_base_on = |&method: &MethodRef| is_in(method, UNSAFE) && method.descriptor().starts_with(WITH_BASE);
+        let mut callers = self.out.graph.call_chain(self.out.site).map(|site| method_of_id(site.method));
+        callers.find(|method| !passes_base_on(method)).is_some_and(|origin| {
+            is_in(origin, "jdk/internal/misc/ScopedMemoryAccess")
+                || is_in(origin, UNSAFE) && origin.descriptor().starts_with("(J")
+        })
     }
 }

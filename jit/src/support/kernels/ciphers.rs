@@ -21,11 +21,12 @@ const BLOCK: usize = 16;
 /// Evaluates `$body` with whichever of the three ciphers takes a key of this length.
 macro_rules! with_key {
     ($key:expr, [$($aes:ty),*], |$cipher:ident| $body:expr) => {
-        $(if let Ok($cipher) = <$aes>::new_from_slice($key) { $body } else)* { return None }
+        $(if let Ok($cipher) = <$aes>::new_from_slice($key) { $body } else)* { unreachable!("`start` checks the key's length") }
     };
 }
 
-/// The operands that all modes have alike.
+/// The operands that all modes have alike. Each method has the safety conditions of [`start`](Self::start), and gives
+/// `None` only if it has changed nothing.
 struct Job {
     mode: ObjRef,
     input: (Option<ObjRef>, i32),
@@ -40,18 +41,14 @@ impl Job {
     /// # Safety
     /// `mode` must be one of the library's modes, and the results must not be used after a safepoint.
     unsafe fn start<'a>(&self) -> Option<(&'a [u8], &'a mut [u8])> {
-        // SAFETY: the caller's promise. The input may overlap the output, so neither is borrowed during the copy.
+        // SAFETY: the caller's promise.
         unsafe {
             let cipher = follow!(self.mode, "embeddedCipher");
             (&*cipher.class().name == "com/sun/crypto/provider/AESCrypt").then_some(())?;
-            let key = view(follow!(cipher, "lastKey"));
-            let [input, output] = [self.input, self.output].map(|(array, start)| {
-                let whole = array?.elements::<u8>();
-                let (start, length) = (usize::try_from(start).ok()?, usize::try_from(self.length).ok()?);
-                (start + length <= whole.len()).then(|| whole.cast::<u8>().add(start))
-            });
-            output?.copy_from(input?, self.length as usize);
-            Some((key, part(self.output.0, self.output.1, self.length)?))
+            let key = Some(view(follow!(cipher, "lastKey"))).filter(|key| matches!(key.len(), 16 | 24 | 32))?;
+            let ((input, from), (output, to)) = (self.input, self.output);
+            input?.try_copy(from, output?, to, self.length).then_some(())?;
+            Some((key, part(output, to, self.length)?))
         }
     }
 
@@ -62,21 +59,21 @@ impl Job {
         unsafe { self.start() }.map(|(key, bytes)| (key, Array::slice_as_chunks_mut(bytes).0))
     }
 
-    unsafe fn encrypt_each(&self) -> Option<()> {
+    unsafe fn encrypt_ecb(&self) -> Option<()> {
         // SAFETY: the caller's promise, as for `start`.
         let (key, blocks) = unsafe { self.start_blocks() }?;
         with_key!(key, [Aes128Enc, Aes192Enc, Aes256Enc], |cipher| cipher.encrypt_blocks(blocks));
         Some(())
     }
 
-    unsafe fn decrypt_each(&self) -> Option<()> {
+    unsafe fn decrypt_ecb(&self) -> Option<()> {
         // SAFETY: the caller's promise, as for `start`.
         let (key, blocks) = unsafe { self.start_blocks() }?;
         with_key!(key, [Aes128Dec, Aes192Dec, Aes256Dec], |cipher| cipher.decrypt_blocks(blocks));
         Some(())
     }
 
-    unsafe fn chain(&self, encrypts: bool) -> Option<()> {
+    unsafe fn apply_cbc(&self, encrypts: bool) -> Option<()> {
         // SAFETY: the caller's promise, as for `start`.
         let (previous, (key, blocks)) = unsafe { (block_in(follow!(self.mode, "r"))?, self.start_blocks()?) };
         if encrypts {
@@ -94,7 +91,7 @@ impl Job {
     }
 
     /// The mode keeps the last block of the key stream, and how much of that it has used.
-    unsafe fn count(&self) -> Option<()> {
+    unsafe fn apply_ctr(&self) -> Option<()> {
         let (mode, used) = (self.mode, field!(self.mode, "used"));
         // SAFETY: the caller's promise, as for `start`.
         let (counter, stream, spent, (key, bytes)) = unsafe {
@@ -150,11 +147,11 @@ macro_rules! modes {
 }
 
 modes! {
-    encrypt_ecb = |job| job.encrypt_each();
-    decrypt_ecb = |job| job.decrypt_each();
-    encrypt_cbc = |job| job.chain(true);
-    decrypt_cbc = |job| job.chain(false);
-    apply_ctr = |job| job.count();
+    encrypt_ecb = |job| job.encrypt_ecb();
+    decrypt_ecb = |job| job.decrypt_ecb();
+    encrypt_cbc = |job| job.apply_cbc(true);
+    decrypt_cbc = |job| job.apply_cbc(false);
+    apply_ctr = |job| job.apply_ctr();
 }
 
 leaves! {

@@ -155,7 +155,8 @@ unsafe fn part<'a, T: Primitive>(array: Option<ObjRef>, start: i32, length: i32)
     all.get_mut(usize::try_from(start).ok()?..)?.get_mut(..usize::try_from(length).ok()?)
 }
 
-/// The field of this name, which every object that is passed here must share.
+/// The field of this name, looked up once for each use of the macro, so the objects there must all share it. Returns
+/// `None` from the function if there is none.
 macro_rules! field {
     ($object:expr, $name:literal) => {{
         static FIELD: std::sync::OnceLock<Option<cortado_runtime::FieldRef>> = std::sync::OnceLock::new();
@@ -164,7 +165,7 @@ macro_rules! field {
 }
 use field;
 
-/// The array or object in such a field.
+/// The array or object in such a field. Returns `None` from the function for null.
 macro_rules! follow {
     ($object:expr, $name:literal) => {
         ObjRef::from_bits(super::field!($object, $name).read($object))?

@@ -119,7 +119,7 @@ impl<'a> Region<'a> {
         let block_cost = |block: Block| {
             let mut ops = graph[block].nodes.iter().map(|&node| graph[node].op);
             ops.try_fold(graph[block].end.targets.len().saturating_sub(1), |cost, op| match op {
-                Op::Poll { .. } | Op::Checkpoint(_) => Some(cost),
+                Op::Poll { .. } | Op::Checkpoint(_) | Op::KeepAlive => Some(cost),
                 Op::Vector(..) => None,
                 _ => (!op.is_safepoint()).then_some(cost + 1),
             })
