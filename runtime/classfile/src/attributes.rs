@@ -85,6 +85,7 @@ impl<'a> Attributes<'a> {
         Ok(Self { table, pool })
     }
 
+    #[inline]
     pub fn iter(self) -> impl Iterator<Item = Attribute<'a>> {
         let Self { mut table, pool } = self;
         let count = table.u16().unwrap_or(0);
@@ -93,6 +94,7 @@ impl<'a> Attributes<'a> {
     }
 
     /// The contents of the first attribute with this name.
+    #[inline(always)]
     pub fn get(self, name: &str) -> Option<&'a [u8]> {
         self.iter().find(|attribute| attribute.name == Some(name)).map(|attribute| attribute.data)
     }

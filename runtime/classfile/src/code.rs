@@ -74,6 +74,7 @@ impl<'a> Code<'a> {
     }
 
     /// The rows of every attribute with this name.
+    #[inline]
     pub(crate) fn rows<const N: usize>(&self, name: &'static str) -> impl Iterator<Item = [u16; N]> + use<'a, N> {
         let named = self.attributes.iter().filter(move |attribute| attribute.name == Some(name));
         named.flat_map(|attribute| Reader(attribute.data).table().unwrap_or_default().iter())

@@ -184,6 +184,7 @@ impl Method {
         &self.class.get().defined().file.methods[usize::from(self.index())]
     }
 
+    #[inline]
     pub fn name(&self) -> &str {
         let file = &*self.class.get().defined().file;
         file.member_name(&file.methods[usize::from(self.index)])

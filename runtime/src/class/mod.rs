@@ -121,6 +121,8 @@ pub struct Class {
     pub(crate) linkers: Mutex<Vec<MetaBox<Method>>>,
     pub(crate) revocations: Revocations,
     pub(crate) modifiers: OnceLock<AccessFlags>,
+    /// Whether overriding one of its methods from another loader can impose a constraint.
+    pub(crate) is_contestable: OnceLock<bool>,
     pub(crate) childless: Standing,
 }
 

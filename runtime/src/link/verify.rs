@@ -60,7 +60,10 @@ fn contestable_methods(class: ClassRef) -> impl Iterator<Item = MethodRef> {
 }
 
 fn constrain_overriding(class: ClassRef) -> Result<(), Fault> {
-    let is_foreign = |other: ClassRef| other.loader != class.loader && contestable_methods(other).next().is_some();
+    let is_foreign = |other: ClassRef| {
+        other.loader != class.loader
+            && *other.is_contestable.get_or_init(|| contestable_methods(other).next().is_some())
+    };
     if class.is_interface() || !class.ancestry().chain(class.all_interfaces.iter().copied()).any(is_foreign) {
         return Ok(());
     }

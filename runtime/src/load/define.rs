@@ -202,6 +202,7 @@ impl Class {
             linkers: Default::default(),
             revocations: Default::default(),
             modifiers: OnceLock::new(),
+            is_contestable: OnceLock::new(),
             childless: Standing::new(true),
         }
     }

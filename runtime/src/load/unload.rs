@@ -24,7 +24,7 @@ use crate::{ClassRef, Exception, Global, Local, Result, Thread, vm};
 const BASE_FOOTPRINT: usize = 4 << 10;
 const FOOTPRINT_FACTOR: usize = 2;
 /// What classes that may be garbage can take up before they bring on a full collection.
-const MIN_ALLOWANCE: usize = 32 << 20;
+const MIN_ALLOWANCE: usize = 48 << 20;
 
 #[derive(Default)]
 pub struct UnloadingTotals {

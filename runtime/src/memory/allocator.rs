@@ -78,7 +78,7 @@ impl Supply {
         })
     }
 
-    #[inline]
+    #[cold]
     fn grow(&self) -> bool {
         let floor = self.floor.get();
         let has_more = floor >= ARENA.start + GROWTH;

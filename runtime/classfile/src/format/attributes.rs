@@ -2,7 +2,7 @@
 //!
 //! The contents of annotations are left to reflection, and those of `StackMapTable` to the verifier (JVMS 4.8).
 
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashSet;
 use smallvec::SmallVec;
 
 use super::names::Role;
@@ -152,17 +152,22 @@ impl<'a> Checker<'a> {
         if self.major < Version::JAVA_5 {
             return Ok(());
         }
-        let identity = |[start, length, name, _, slot]: [u16; 5]| [start, length, name, slot];
-        let mut has_signature = HashMap::with_capacity(code.rows::<5>("LocalVariableTable").count());
-        for variable in code.rows("LocalVariableTable").map(identity) {
-            require!(has_signature.insert(variable, false).is_none(), "Duplicated LocalVariableTable entry");
-        }
-        if !has_signature.is_empty() {
-            for variable in code.rows("LocalVariableTypeTable").map(identity) {
-                let matches_one = has_signature.insert(variable, true) == Some(false);
-                require!(matches_one, "LocalVariableTypeTable entry without a LocalVariableTable entry of its own");
-            }
-        }
+        let [variables, generic] = ["LocalVariableTable", "LocalVariableTypeTable"].map(|table| {
+            let mut identities = SmallVec::<[u64; 16]>::new();
+            code.rows(table).for_each(|[start, length, name, _, slot]| {
+                identities
+                    .push([start, length, name, slot].into_iter().fold(0, |all, part| all << 16 | u64::from(part)));
+            });
+            identities.sort_unstable();
+            identities
+        });
+        let are_distinct = |sorted: &[u64]| sorted.is_sorted_by(|earlier, later| earlier < later);
+        require!(are_distinct(&variables), "Duplicated LocalVariableTable entry");
+        let are_matched = || are_distinct(&generic) && generic.iter().all(|it| variables.binary_search(it).is_ok());
+        require!(
+            variables.is_empty() || are_matched(),
+            "LocalVariableTypeTable entry without a LocalVariableTable entry of its own"
+        );
         Ok(())
     }
 

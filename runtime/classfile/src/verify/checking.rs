@@ -5,7 +5,7 @@ use super::operands::Catch;
 use super::stack_map::StackMap;
 use super::types::Type;
 use super::{Hierarchy, Verified, Verifier, ensure, invalid, misplaced};
-use crate::bytecode::Op;
+use crate::bytecode::{Instruction, Op};
 
 /// Follows which handlers cover each instruction in turn.
 struct Coverage {
@@ -21,36 +21,34 @@ impl<H: Hierarchy> Verifier<'_, '_, H> {
         let mut coverage = Coverage { ahead: self.exception_table(&boundaries)?, open: Vec::new() };
         coverage.ahead.sort_by_key(|catch| catch.row.start);
         coverage.ahead.reverse();
-        for [start, length, _name, _descriptor, _slot] in self.code.rows("LocalVariableTable") {
-            if !(boundaries.contains(start) && boundaries.contains(usize::from(start) + usize::from(length))) {
-                return Err(misplaced("Local variable table entry points into an instruction"));
-            }
+        let is_aligned = |[start, length, _name, _descriptor, _slot]: [u16; 5]| {
+            boundaries.contains(start) && boundaries.contains(usize::from(start) + usize::from(length))
+        };
+        if !self.code.rows("LocalVariableTable").all(is_aligned) {
+            return Err(misplaced("Local variable table entry points into an instruction"));
         }
         self.offset = 0;
         let map = self.read_stack_map(parameter_slots, &boundaries)?;
 
-        let mut declared = map.offsets.iter().zip(&map.frames).peekable();
-        let (mut offset, mut reachable) = (0, true);
-        while usize::from(offset) < self.code.bytecode.len() {
+        let (bytecode, has_handlers) = (self.code.bytecode, !coverage.ahead.is_empty());
+        let mut declared = map.offsets.iter().copied().zip(&map.frames);
+        let (mut offset, mut reachable, mut next_declared) = (0, true, declared.next());
+        while usize::from(offset) < bytecode.len() {
             self.offset = offset;
-            if let Some((_, frame)) = declared.next_if(|&(&at, _)| at == offset) {
-                if reachable {
-                    self.check_flow(offset, frame, None)?;
-                }
-                self.frame.locals = frame.locals.clone();
-                self.frame.stack.clone_from(&frame.stack);
-                (self.frame.this_is_uninitialized, self.frame.changed) = (frame.this_is_uninitialized, true);
+            if let Some((_, frame)) = next_declared.filter(|&(at, _)| at == offset) {
+                self.enter(frame, reachable)?;
+                next_declared = declared.next();
             } else {
                 ensure!(reachable, "Expecting a stack map frame");
             }
-            let instruction = self.move_to(offset)?;
+            let instruction = Instruction::decode(bytecode, offset).map_err(invalid)?;
             let this_was_uninitialized = self.frame.this_is_uninitialized;
-            if !(coverage.ahead.is_empty() && coverage.open.is_empty()) {
+            if has_handlers {
                 self.check_handlers(&mut coverage, &map)?;
             }
             self.execute(instruction.op)?;
             // A constructor can throw after it has initialised its object, so handlers must accept that frame too.
-            if !coverage.open.is_empty() && self.frame.changed && matches!(instruction.op, Op::Invoke(..)) {
+            if has_handlers && self.frame.changed && matches!(instruction.op, Op::Invoke(..)) {
                 let now = std::mem::replace(&mut self.frame.this_is_uninitialized, this_was_uninitialized);
                 self.check_handlers(&mut coverage, &map)?;
                 self.frame.this_is_uninitialized = now;
@@ -61,6 +59,18 @@ impl<H: Hierarchy> Verifier<'_, '_, H> {
             (offset, reachable) = (instruction.next, instruction.op.falls_through());
         }
         ensure!(!reachable, "Control flow falls through code end");
+        Ok(())
+    }
+
+    /// Goes on from a declared frame, which the current one must fit if control can fall into it.
+    #[inline(never)]
+    fn enter(&mut self, declared: &Frame, falls_in: bool) -> Verified<H> {
+        if falls_in {
+            self.check_flow(self.offset, declared, None)?;
+        }
+        self.frame.locals = declared.locals.clone();
+        self.frame.stack.clone_from(&declared.stack);
+        (self.frame.this_is_uninitialized, self.frame.changed) = (declared.this_is_uninitialized, true);
         Ok(())
     }
 

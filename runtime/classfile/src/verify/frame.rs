@@ -61,6 +61,11 @@ impl<H: Hierarchy> Verifier<'_, '_, H> {
         self.mismatch("on operand stack", expected, found)
     }
 
+    #[cold]
+    pub(super) fn bad_local(&self, slot: usize, expected: &str, found: Type) -> Box<Fault<H::Error>> {
+        self.mismatch(&format!("in local variable {slot}"), expected, found)
+    }
+
     #[inline]
     pub(super) fn is_assignable(&mut self, from: Type, to: Type) -> Verified<H, bool> {
         self.types.is_assignable(from, to, self.algorithm)
@@ -109,7 +114,7 @@ impl<H: Hierarchy> Verifier<'_, '_, H> {
     }
 
     /// Pops a number of the given kind, or any reference, initialised or not.
-    #[inline]
+    #[inline(always)]
     pub(super) fn pop_kind(&mut self, kind: Kind) -> Verified<H, Type> {
         let found = self.pop_any()?;
         if has_kind(found, kind) { Ok(found) } else { Err(self.bad_operand(kind.name(), found)) }
@@ -134,18 +139,14 @@ impl<H: Hierarchy> Verifier<'_, '_, H> {
     }
 
     /// Writing over half of a `long` or `double` leaves the other half behind, so a read must find both.
-    #[inline]
+    #[inline(always)]
     pub(super) fn load(&self, slot: usize, kind: Kind) -> Verified<H, Type> {
         self.check_slots(slot, kind.slots())?;
         let mut found = self.frame.locals.get(slot);
         if found.slots() == 2 && self.frame.locals.get(slot + 1) != Type::SECOND_HALF {
             found = Type::TOP;
         }
-        if has_kind(found, kind) {
-            Ok(found)
-        } else {
-            Err(self.mismatch(&format!("in local variable {slot}"), kind.name(), found))
-        }
+        if has_kind(found, kind) { Ok(found) } else { Err(self.bad_local(slot, kind.name(), found)) }
     }
 
     #[inline]

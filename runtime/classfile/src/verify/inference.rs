@@ -127,7 +127,7 @@ impl<H: Hierarchy> Verifier<'_, '_, H> {
     fn leave_subroutine(&mut self, flow: &mut Flow, slot: u16) -> Verified<H> {
         let held = self.frame.locals.get(slot.into());
         let Some(entry) = held.subroutine() else {
-            return Err(self.mismatch(&format!("in local variable {slot}"), "a return address", held));
+            return Err(self.bad_local(slot.into(), "a return address", held));
         };
         ensure!(*flow.returns.entry(entry).or_insert(self.offset) == self.offset, "Multiple returns to single jsr");
         self.forget_new_objects()?;

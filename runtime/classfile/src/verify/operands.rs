@@ -1,7 +1,5 @@
 //! The static constraints (JVMS 4.9.1): where instructions start, and what their operands may name.
 
-use fixedbitset::FixedBitSet;
-
 use super::table::Signature;
 use super::types::Type;
 use super::{Algorithm, Hierarchy, Verified, Verifier, ensure, invalid, misplaced};
@@ -10,11 +8,11 @@ use crate::pool::Entry;
 use crate::{Constant, ExceptionHandler, MemberRef, PoolIndex, Version};
 
 /// The offsets at which instructions start, and the code's length.
-pub(super) struct Boundaries(FixedBitSet);
+pub(super) struct Boundaries(Vec<bool>);
 
 impl Boundaries {
     pub fn contains(&self, offset: impl Into<usize>) -> bool {
-        self.0.contains(offset.into())
+        self.0.get(offset.into()) == Some(&true)
     }
 }
 
@@ -49,14 +47,13 @@ pub(super) struct MemberOperand {
 
 impl<'a, H: Hierarchy> Verifier<'_, 'a, H> {
     pub(super) fn find_boundaries(&mut self) -> Verified<H, Boundaries> {
-        let length = self.code.bytecode.len();
-        let mut starts = FixedBitSet::with_capacity(length + 1);
-        while usize::from(self.offset) < length {
-            starts.insert(self.offset.into());
-            self.offset = Instruction::skip(self.code.bytecode, self.offset).map_err(invalid)?;
+        let (bytecode, mut offset) = (self.code.bytecode, 0);
+        let mut starts = vec![false; bytecode.len() + 1];
+        while usize::from(offset) < bytecode.len() {
+            (self.offset, starts[usize::from(offset)]) = (offset, true);
+            offset = Instruction::skip(bytecode, offset).map_err(invalid)?;
         }
-        starts.insert(length);
-        self.offset = 0;
+        (self.offset, starts[bytecode.len()]) = (0, true);
         Ok(Boundaries(starts))
     }
 
@@ -156,11 +153,12 @@ impl<'a, H: Hierarchy> Verifier<'_, 'a, H> {
         loaded.ok_or_else(|| invalid(format_args!("Constant {index} cannot be loaded by this instruction")))
     }
 
-    #[inline]
+    #[inline(always)]
     fn member_operand(&mut self, index: PoolIndex) -> Option<MemberOperand> {
         self.types.members.get(index.index())?.or_else(|| self.read_member(index))
     }
 
+    #[inline(never)]
     fn read_member(&mut self, index: PoolIndex) -> Option<MemberOperand> {
         let pool = &self.class.pool;
         let (sort, class, member) = match pool.entry(index) {
