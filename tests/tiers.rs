@@ -325,7 +325,7 @@ fn what_a_long_loop_does_once_is_not_inlined() {
     let main = r#"
         public class Main {
             static int[] table;
-            static int[] prepare() { return new int[] {2, 3, 5, 7, 11, 13, 17, 19}; }
+            static int[] prepare() { return new int[] {2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37, 41, 43}; }
             static int step(int x) { return (x * 31 + table[x & 7]) * 17 ^ (x >>> 3) + table[x >>> 29] * 5; }
 
             public static void main(String[] args) {

@@ -240,6 +240,7 @@ impl Builder<'_> {
             let state = self.snapshot(scope, &mut path);
             self.out.add(Op::Checkpoint(state.layout), &state.values, None);
         }
+        scope.loops.push((cycle, self.frequency(&path)));
         path
     }
 

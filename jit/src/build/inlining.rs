@@ -2,7 +2,7 @@
 
 use cortado_regcode::Insn;
 use cortado_runtime::MethodRef;
-use cortado_runtime::class::{Hints, MethodCode};
+use cortado_runtime::class::Hints;
 use cortado_runtime::link::LinkedCall;
 use cortado_ssa::{Kind, Op, Value};
 
@@ -22,13 +22,12 @@ const RECURSIVE_SIZE: usize = 48;
 /// A method whose own optimised code has more bytes than this gains little from being copied, and takes long to.
 const COMPILED_SIZE: usize = 3000;
 const MAX_DEPTH: u32 = 14;
-/// A method that has had fewer calls than this, from all its callers, is rare wherever it is called.
-const MIN_CALLS: u32 = 32;
-/// Calls for each entry to the unit, or for so many trips round its loops if it makes more.
-const TRIPS: f32 = 256.0;
+/// Calls for each entry to the unit.
 const WARM_FREQUENCY: f32 = 0.005;
 const HOT_FREQUENCY: f32 = 0.08;
 const USUAL_FREQUENCY: f32 = 0.3;
+/// A call is not hot unless at least this part of the trips round its loop make it, however long that loop is.
+const HOT_SHARE: f32 = 0.002;
 /// The nodes that a unit may reach by inlining hot methods, small ones, and those that the JDK insists on.
 const HOT_BUDGET: usize = 1500;
 const SMALL_BUDGET: usize = 3000;
@@ -83,8 +82,8 @@ impl Builder<'_> {
             return within(FORCED_BUDGET);
         }
 
-        let frequency =
-            if code.profile().invocations().count.get() < MIN_CALLS { 0.0 } else { frequency / self.stretch };
+        let is_seldom = frequency < HOT_SHARE * scope.loop_frequency();
+        let frequency = if is_seldom { frequency.min(WARM_FREQUENCY) } else { frequency };
         // A fresh object may never need to be allocated, and a known one decides calls and tests in the callee.
         let is_telling = |&arg: &Value| {
             graph.kind(arg) == Kind::Ref
@@ -154,6 +153,7 @@ impl Builder<'_> {
             frames,
             values,
             may_catch: scope.may_catch(),
+            loop_frequency: scope.loop_frequency(),
             depth: depth + u32::from(!is_free(method)),
         });
         (inner.frequency, inner.base_case) = (self.frequency(&path), base_case);
@@ -176,12 +176,6 @@ impl Builder<'_> {
         let called = self.merge(deferred.collect()).and_then(|path| self.call_directly(scope, path, method, args));
         inner.returns.into_iter().map(back).chain(called).collect()
     }
-}
-
-/// How many entries one entry to the method counts as. Otherwise, in a long loop, what is done once would seem hot.
-pub(super) fn stretch(code: &MethodCode) -> f32 {
-    let profile = code.profile();
-    (profile.iterations() as f32 / profile.invocations().count.get().max(1) as f32 / TRIPS).max(1.0)
 }
 
 /// Whether the JDK or a compile command forbids looking into the method.

@@ -31,7 +31,7 @@ use cortado_runtime::class::MethodCode;
 use cortado_runtime::memory::MetaBox;
 use cortado_runtime::stack::Tier;
 use cortado_ssa::{Args, Block, Condition, End, Flow, Graph, Kind, Op, Simplifier, Site, SiteData, Test, Type, Value};
-use order::Order;
+use order::{Cycle, Order};
 use states::Snapshot;
 
 use crate::queries::{Queries, method_id};
@@ -73,7 +73,6 @@ pub fn build(plan: Plan, queries: &Queries) -> Built {
         queries,
         plan,
         link_sites: Vec::new(),
-        stretch: inlining::stretch(code),
         budget_start: 0,
         is_over_budget: false,
     };
@@ -93,8 +92,6 @@ struct Builder<'a> {
     queries: &'a Queries<'a>,
     plan: Plan,
     link_sites: Vec<MetaBox<LinkSite>>,
-    /// See [`inlining::stretch`].
-    stretch: f32,
     /// The number of nodes from which the budget for inlining counts.
     budget_start: usize,
     is_over_budget: bool,
@@ -130,6 +127,8 @@ struct Scope<'a> {
     waiting: BTreeMap<usize, Vec<Path>>,
     /// The loop headers translated so far, with the registers that are their parameters.
     headers: BTreeMap<usize, (Block, Vec<Reg>)>,
+    /// The same loops, outermost first, with how often each goes round.
+    loops: Vec<(Cycle, f32)>,
     returns: Vec<Outcome>,
     /// The exceptions that a caller in the unit may catch.
     throws: Vec<Outcome>,
@@ -146,6 +145,7 @@ struct Caller {
     values: Args,
     /// Whether one of them has a handler around its call.
     may_catch: bool,
+    loop_frequency: f32,
     depth: u32,
 }
 
@@ -162,11 +162,18 @@ impl<'a> Scope<'a> {
             frequency: 1.0,
             waiting: BTreeMap::new(),
             headers: BTreeMap::new(),
+            loops: Vec::new(),
             returns: Vec::new(),
             throws: Vec::new(),
             base_case: None,
             deferred: Vec::new(),
         }
+    }
+
+    /// How often the innermost loop around the current block goes round, be it a caller's. 0 if there is none.
+    fn loop_frequency(&self) -> f32 {
+        let own = self.loops.iter().rfind(|(cycle, _)| cycle.contains(self.current)).map(|&(_, frequency)| frequency);
+        own.or(self.caller.as_ref().map(|caller| caller.loop_frequency)).unwrap_or(0.0)
     }
 
     fn insn(&self) -> &'a Insn {

@@ -28,12 +28,17 @@ pub struct Order {
 
 /// What a cycle through a block does.
 pub struct Cycle {
+    body: FixedBitSet,
     assigned: FixedBitSet,
     /// Whether the block is its only way in.
     pub is_natural: bool,
 }
 
 impl Cycle {
+    pub fn contains(&self, block: usize) -> bool {
+        self.body.contains(block)
+    }
+
     pub fn assigns(&self, reg: Reg) -> bool {
         !self.is_natural || self.assigned.contains(reg.index())
     }
@@ -144,6 +149,6 @@ impl Order {
                     .map(|handler| handler.exception.index()),
             );
         }
-        Some(Cycle { assigned, is_natural: body.minimum() == Some(header) })
+        Some(Cycle { assigned, is_natural: body.minimum() == Some(header), body })
     }
 }
